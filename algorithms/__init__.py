@@ -1,0 +1,1 @@
+"""Learning as pure computation: no device, socket, file, clock or thread."""

@@ -1,0 +1,1 @@
+"""Observe, train, perform: learning cues and what to do on each."""

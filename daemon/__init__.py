@@ -1,0 +1,1 @@
+"""The service: config, state, control loop, commands and their faces."""

@@ -1,0 +1,1 @@
+"""The robot's body, behind a few small protocols."""

@@ -1,0 +1,180 @@
+"""Growing Neural Gas (Fritzke, 1995): prototypes that follow a stream of vectors, and a graph between them."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.snapshot import Snapshot
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class GasRules:
+    """The defaults are Fritzke's. A prototype is inserted when both conditions for it hold."""
+
+    winner_rate: float = 0.2
+    neighbour_rate: float = 0.006
+    max_age: int = 50
+    error_decay: float = 0.995
+    insert_error_share: float = 0.5
+    insert_every: int = 100
+    insert_above_mean_error: float = 0.0
+    max_prototypes: int = 1000
+
+
+class GrowingNeuralGas:
+    """Seeded from the first two vectors. A prototype keeps its slot for life; its serial is never used again."""
+
+    def __init__(self, dimensions: int, rules: GasRules) -> None:
+        self.rules = rules
+        self.steps = 0
+        self.weights: Floats = np.zeros((0, dimensions))
+        self.errors: Floats = np.zeros(0)
+        self.serials: NDArray[np.int64] = np.zeros(0, np.int64)  # -1 in a free slot
+        self._edges: list[dict[int, int]] = []  # for each slot, neighbour -> age
+        self._half_norms: Floats = np.zeros(0)  # infinite in a free slot, so that it never wins
+        self._born = 0
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def slots(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.serials >= 0)
+
+    def edges(self) -> list[tuple[int, int]]:
+        return [(a, b) for a, neighbours in enumerate(self._edges) for b in neighbours if a < b]
+
+    def neighbours(self, slot: int) -> list[int]:
+        return sorted(self._edges[slot])
+
+    def squared_distances(self, vectors: NDArray[Any]) -> Floats:
+        """From one vector, or each of a stack, to every slot; infinite to a free one."""
+        own = np.square(vectors, dtype=np.float64).sum(axis=-1, keepdims=True)
+        return np.maximum(own + 2 * (self._half_norms - vectors @ self.weights.T), 0)
+
+    def ranked(self, vector: NDArray[Any]) -> NDArray[np.intp]:
+        """The prototypes' slots, nearest first."""
+        return np.argsort(self.squared_distances(vector), kind="stable")[: self._size]
+
+    def learn(self, vector: NDArray[Any]) -> int:
+        """Take one step, and return the winner's slot."""
+        vector = np.asarray(vector, np.float64)
+        rules = self.rules
+        self.steps += 1
+        if self._size < 2:
+            return self.add(vector, self.slots.tolist())
+
+        # Half the squared distance, less a constant: one matrix product instead of a subtraction for each prototype.
+        scores = self._half_norms - self.weights.dot(vector)
+        winner = int(scores.argmin())
+        scores[winner] = np.inf
+        runner_up = int(scores.argmin())
+
+        self._pull(winner, vector)
+        self._refresh_edges(winner, runner_up)
+        if self.steps % rules.insert_every == 0 and self._wants_prototype():
+            self._insert()
+        self.errors *= rules.error_decay
+        return winner
+
+    def add(self, vector: NDArray[Any], neighbours: Collection[int] = ()) -> int:
+        if self._size == len(self.serials):
+            self._grow()
+        slot = int(self.serials.argmin())
+        self.weights[slot] = vector
+        self._half_norms[slot] = self.weights[slot].dot(self.weights[slot]) / 2
+        self.serials[slot] = self._born
+        self._born += 1
+        self._size += 1
+        for neighbour in neighbours:
+            self._edges[slot][neighbour] = self._edges[neighbour][slot] = 0
+        return slot
+
+    def remove(self, slot: int) -> None:
+        for neighbour in self._edges[slot]:
+            del self._edges[neighbour][slot]
+        self._edges[slot] = {}
+        self.serials[slot] = -1
+        self.errors[slot] = 0
+        self._half_norms[slot] = np.inf
+        self._size -= 1
+
+    def _pull(self, winner: int, vector: Floats) -> None:
+        prototype = self.weights[winner]
+        gap = vector - prototype
+        self.errors[winner] += gap.dot(gap)
+        gap *= self.rules.winner_rate
+        prototype += gap
+        self._half_norms[winner] = prototype.dot(prototype) / 2
+
+        if self._edges[winner] and (rate := self.rules.neighbour_rate):
+            neighbours = np.fromiter(self._edges[winner], np.intp)
+            moved = self.weights.take(neighbours, axis=0)
+            moved *= 1 - rate
+            moved += rate * vector
+            self.weights[neighbours] = moved
+            self._half_norms[neighbours] = np.einsum("ij,ij->i", moved, moved) / 2
+
+    def _refresh_edges(self, winner: int, runner_up: int) -> None:
+        edges, own, max_age = self._edges, self._edges[winner], self.rules.max_age
+        own[runner_up] = -1
+        for neighbour, age in list(own.items()):
+            if age < max_age:
+                own[neighbour] = edges[neighbour][winner] = age + 1
+            else:
+                del own[neighbour], edges[neighbour][winner]
+                if not edges[neighbour]:
+                    self.remove(neighbour)
+
+    def _wants_prototype(self) -> bool:
+        rules = self.rules
+        return self._size < rules.max_prototypes and self.errors.sum() > rules.insert_above_mean_error * self._size
+
+    def _insert(self) -> None:
+        worst = int(self.errors.argmax())
+        if not self._edges[worst]:
+            return
+        partner = max(self.neighbours(worst), key=self.errors.item)
+        del self._edges[worst][partner], self._edges[partner][worst]
+        slot = self.add((self.weights[worst] + self.weights[partner]) / 2, (worst, partner))
+        self.errors[[worst, partner]] *= self.rules.insert_error_share
+        self.errors[slot] = self.errors[worst]
+
+    def _grow(self) -> None:
+        more = max(2, len(self.serials) // 8)  # free slots are searched too, so keep them few
+        self.weights = np.pad(self.weights, ((0, more), (0, 0)))
+        self.errors = np.pad(self.errors, (0, more))
+        self.serials = np.pad(self.serials, (0, more), constant_values=-1)
+        self._half_norms = np.pad(self._half_norms, (0, more), constant_values=np.inf)
+        self._edges += [{} for _ in range(more)]
+
+    def snapshot(self) -> Snapshot:
+        return {
+            "rules": asdict(self.rules),
+            "steps": self.steps,
+            "born": self._born,
+            "weights": self.weights.copy(),
+            "half_norms": self._half_norms.copy(),
+            "errors": self.errors.copy(),
+            "serials": self.serials.copy(),
+            "edges": np.array([(a, b, self._edges[a][b]) for a, b in sorted(self.edges())], np.int32).reshape(-1, 3),
+        }
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> Self:
+        gas = cls(snapshot["weights"].shape[1], GasRules(**snapshot["rules"]))
+        gas.steps, gas._born = snapshot["steps"], snapshot["born"]
+        gas.weights, gas.errors, gas.serials, gas._half_norms = (
+            snapshot[name].copy() for name in ("weights", "errors", "serials", "half_norms")
+        )
+        gas._size = len(gas.slots)
+        gas._edges = [{} for _ in gas.serials]
+        for a, b, age in snapshot["edges"].tolist():
+            gas._edges[a][b] = gas._edges[b][a] = age
+        return gas

@@ -1,0 +1,1 @@
+"""The iRobot Create 2: wire format, driver and emulator."""

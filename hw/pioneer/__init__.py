@@ -1,0 +1,1 @@
+"""Pioneer robots (P2OS, AROS, ARCOS): wire format, driver and emulator."""

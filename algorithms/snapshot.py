@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-# Nested dicts with string keys. A leaf is an array, bytes, or a value that JSON can hold.
+# Nested lists, and dicts with string keys. A leaf is an array, bytes, or a value that JSON can hold.
 # Another thread writes it out later, so nothing in it may change once it is handed over.
 Snapshot = dict[str, Any]
 

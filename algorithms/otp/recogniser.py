@@ -1,11 +1,13 @@
 """What the OTP learner asks of whatever tells its cues apart."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from algorithms.otp.judge import Verdict
+from algorithms.otp.steadiness import Sighting
 from algorithms.snapshot import Snapshot
-from algorithms.vision.sight import FrontEnd, Sight
+from algorithms.vision.sight import Attention, FrontEnd, Sight
 
 Job = Callable[[FrontEnd], Any]
 
@@ -17,22 +19,14 @@ class CueSummary:
     alike: int | None  # a cue that is too like this one
 
 
-@dataclass(frozen=True)
-class Sighting:
-    cue: int
-    confidence: float
-
-
 class Recogniser(Protocol):
     """Knows cues by number; a number is never used twice. Every method is quick: heavy work is a `job`."""
 
-    @property
-    def revision(self) -> int:
-        """Rises whenever `snapshot` or `cues` would differ."""
+    revision: int  # rises whenever `snapshot` or `cues` would differ
+    takes_names: bool
 
-    @property
-    def spaces(self) -> frozenset[str]:
-        """The feature spaces that `watch` needs."""
+    def attention(self, observing: bool) -> Attention:
+        """What `observe`, or else `watch`, needs of the next frames."""
 
     def cues(self) -> dict[int, CueSummary]: ...
 
@@ -45,11 +39,17 @@ class Recogniser(Protocol):
         Cues in `trained` are never moved, merged away or dropped.
         """
 
+    def teach(self, pictures: Sequence[Sequence[Sight]]) -> dict[int, int]:
+        """Learn from separate pictures of several cues. Gives, for each cue made, the index of its pictures."""
+
+    def verdict(self, sight: Sight) -> Verdict | None:
+        """Of one picture, alone."""
+
     def watch(self, sight: Sight, now: float) -> Sighting | None:
         """The cue that is steadily in view. Learns nothing."""
 
-    def look_away(self) -> None:
-        """End the showing and forget what was in view: the mode or the named cue changes."""
+    def end_showing(self, naming: bool = False) -> None:
+        """The mode or the named cue changes. `naming` says that what is in view is about to get its first name."""
 
     def forget(self, cue: int) -> None: ...
 
@@ -60,6 +60,9 @@ class Recogniser(Protocol):
 
     def pictures(self, cue: int) -> list[bytes]:
         """A JPEG of each of the cue's prototypes, the most typical first."""
+
+    def confusions(self) -> Mapping[tuple[int, int], int]:
+        """How often each cue's own prototypes are taken for each cue."""
 
     def job(self, layout: str) -> Job | None:
         """Heavy work that is due, such as a refit, or making vectors again for another `layout`.

@@ -1,0 +1,112 @@
+"""The OTP paper's recogniser: each prototype of one GNG over thresholded pixels is a cue."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from algorithms.gng import GasRules, GrowingNeuralGas
+from algorithms.otp.exemplar import encode_picture
+from algorithms.otp.judge import Verdict
+from algorithms.otp.recogniser import CueSummary, Job
+from algorithms.otp.steadiness import Sighting
+from algorithms.snapshot import Snapshot
+from algorithms.vision.pixels import HEIGHT, WIDTH
+from algorithms.vision.sight import PIXELS, Attention, Sight
+
+# The paper's threshold of 6e7 is for frames of a size that it does not give. We take the Aibo's 104 x 80.
+_ERROR_TO_INSERT = 6e7 * WIDTH * HEIGHT / (104 * 80)
+_RULES = GasRules(insert_every=1, insert_above_mean_error=_ERROR_TO_INSERT, max_prototypes=200)
+_LATER_NEIGHBOUR_RATE = 0.001
+_FRAMES_FOR_A_CUE = 25
+_ATTENTION = Attention()
+
+
+class PixelGas:
+    """A `Recogniser`. A prototype's number is its serial plus one."""
+
+    takes_names = False
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self._gas = GrowingNeuralGas(WIDTH * HEIGHT, _RULES)
+
+    def attention(self, observing: bool) -> Attention:
+        return _ATTENTION
+
+    def cues(self) -> dict[int, CueSummary]:
+        return {cue: CueSummary(1, True, None) for cue in sorted(self._slots())}
+
+    def new_cue(self) -> int:
+        raise ValueError("the paper's learner finds its cues by itself")
+
+    def observe(self, sight: Sight, now: float, named: int | None, trained: Collection[int]) -> int | None:
+        self.revision += 1
+        return self._number(self._gas.learn(sight.vectors[PIXELS]))
+
+    def teach(self, pictures: Sequence[Sequence[Sight]]) -> dict[int, int]:
+        for sights in pictures:
+            for frame in range(max(_FRAMES_FOR_A_CUE, len(sights))):
+                self.observe(sights[frame % len(sights)], 0, None, ())
+        wins: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        for index, sights in enumerate(pictures):
+            for sight in sights:
+                wins[self._winner(sight)][index] += 1
+        for cue in self._slots().keys() - wins:
+            self.forget(cue)
+        return {cue: counts.most_common(1)[0][0] for cue, counts in wins.items()}
+
+    def verdict(self, sight: Sight) -> Verdict | None:
+        return Verdict(self._winner(sight), 0.0) if len(self._gas) else None
+
+    def watch(self, sight: Sight, now: float) -> Sighting | None:
+        return Sighting(self._winner(sight), 1.0) if len(self._gas) else None
+
+    def end_showing(self, naming: bool = False) -> None:
+        if self._gas.steps:
+            self._gas.rules = replace(self._gas.rules, neighbour_rate=_LATER_NEIGHBOUR_RATE)
+
+    def forget(self, cue: int) -> None:
+        self._gas.remove(self._slots()[cue])
+        self.revision += 1
+
+    def merge(self, cue: int, into: int) -> None:
+        self.forget(cue)
+
+    def split(self, cue: int, staying: Sequence[Sight], leaving: Sequence[Sight]) -> int | None:
+        return None
+
+    def nearest(self, cue: int) -> list[int]:
+        """All cues, the nearest to this one first."""
+        return [self._number(slot) for slot in self._gas.ranked(self._gas.weights[self._slots()[cue]])]
+
+    def pictures(self, cue: int) -> list[bytes]:
+        paper = 255 - self._gas.weights[self._slots()[cue]].reshape(HEIGHT, WIDTH)
+        return [encode_picture(np.dstack([np.full_like(paper, 255), paper, paper]).astype(np.uint8))]
+
+    def confusions(self) -> Mapping[tuple[int, int], int]:
+        return {}
+
+    def job(self, layout: str) -> Job | None:
+        return None
+
+    def adopt(self, result: Any) -> None:
+        """It has no jobs."""
+
+    def snapshot(self) -> Snapshot:
+        return self._gas.snapshot()
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._gas = GrowingNeuralGas.restored(snapshot)
+        self.revision += 1
+
+    def _slots(self) -> dict[int, int]:
+        return {self._number(slot): slot for slot in self._gas.slots.tolist()}
+
+    def _number(self, slot: int) -> int:
+        return int(self._gas.serials[slot]) + 1
+
+    def _winner(self, sight: Sight) -> int:
+        return self._number(self._gas.ranked(sight.vectors[PIXELS])[0])

@@ -1,0 +1,48 @@
+"""The record of training: what the robot tried on each cue, and what the teacher said."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from algorithms.snapshot import Snapshot
+
+REWARD, SILENCE, PUNISHMENT, ASSIGNED = 1, 0, -1, 2
+
+
+@dataclass(eq=False)
+class Trial:
+    number: int
+    cue: int
+    action: str
+    verdict: int = SILENCE
+
+
+Record = dict[int, list[Trial]]  # by cue, oldest first
+
+
+class Tutor(Protocol):
+    """Decides which action goes with a cue. It reads the trainer's record, and is told of each change to it."""
+
+    forgiving: bool  # works out which trial a press was meant for
+
+    def choose(self, cue: int, actions: Sequence[str]) -> str:
+        """What to try next."""
+
+    def action(self, cue: int, actions: Sequence[str]) -> str | None:
+        """What to perform."""
+
+    def learned(self, cue: int, actions: Sequence[str]) -> bool: ...
+
+    def begin(self, cues: Sequence[int], actions: Sequence[str]) -> None:
+        """Training begins."""
+
+    def judged(self, trial: Trial, actions: Sequence[str]) -> None:
+        """The trial has got its verdict, or its time for one has run out."""
+
+    def undone(self, trial: Trial) -> None: ...
+
+    def forget(self, cue: int) -> None: ...
+
+    def snapshot(self) -> Snapshot: ...
+
+    def restore(self, snapshot: Snapshot) -> None: ...

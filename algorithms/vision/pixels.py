@@ -1,0 +1,21 @@
+"""The OTP paper's front end: each pixel is blue ink, or it is not."""
+
+import cv2
+import numpy as np
+
+from algorithms.vision.sight import PIXELS, Attention, Image, Sight
+
+WIDTH, HEIGHT = 64, 48
+
+
+class ThresholdedPixels:
+    layout = "pixels/1"
+
+    def look(self, image: Image) -> Sight:
+        blue, green, red = cv2.split(cv2.resize(image, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+        # The paper's cues were blue on white. Dark ink counts too, so that any marker will do.
+        ink = (blue > 1.3 * np.maximum(green, red)) | (np.maximum(blue, np.maximum(green, red)) < 90)
+        return Sight(image, {PIXELS: ink.ravel() * np.float32(255)})
+
+    def follow(self, image: Image, attention: Attention) -> Sight:
+        return self.look(image)

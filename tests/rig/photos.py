@@ -1,0 +1,48 @@
+"""Real photos of cues, where the shared folder has them, and ways to spoil a picture."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from hw.sim.cards import figure
+
+CUES = Path(os.environ.get("OTP_TEST_CUES") or Path(__file__).parents[3] / "shared" / "cues")
+
+
+def files_by_cue(folder):
+    return {cue.name: sorted(cue.iterdir()) for cue in sorted(Path(folder).iterdir()) if cue.is_dir()}
+
+
+def perturbed(image, rng):
+    """Shifted up to 20% of the frame, scaled 0.7 to 1.3, turned up to 15 degrees, gain 0.5 to 1.5."""
+    height, width = image.shape[:2]
+    placing = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-15, 15), rng.uniform(0.7, 1.3))
+    placing[:, 2] += rng.uniform(-0.2, 0.2, 2) * (width, height)
+    moved = cv2.warpAffine(image, placing, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    return cv2.convertScaleAbs(moved, alpha=rng.uniform(0.5, 1.5))
+
+
+def noisy(image, rng, sigma=4):
+    return np.clip(image + sigma * rng.standard_normal(image.shape, np.float32), 0, 255).astype(np.uint8)
+
+
+def room(rng):
+    """A drawn room: a wall with a gradient of light, and overlapping furniture."""
+    scene = np.linspace(*rng.uniform(90, 210, 2), 320)[None, :, None] * rng.uniform(0.85, 1.1, 3) * np.ones((240, 1, 1))
+    for _ in range(25):
+        corner, size = rng.integers(-30, (320, 240)), rng.integers(8, 90, 2)
+        colour = rng.uniform(30, 220) + rng.uniform(-30, 30, 3)
+        cv2.rectangle(scene, corner.tolist(), (corner + size).tolist(), colour.tolist(), int(rng.choice([-1, -1, 2])))
+    return cv2.GaussianBlur(scene, (0, 0), 0.8).astype(np.uint8)
+
+
+def held_up(card, scene, rng):
+    """The card's figure on a sheet of paper, held before the scene."""
+    ink = figure(card)[..., None] / 255
+    sheet = np.pad((1 - ink) * 235 + ink * (60, 40, 30), ((25, 25), (25, 25), (0, 0)), constant_values=235)
+    placing = cv2.getRotationMatrix2D((125, 125), rng.uniform(-10, 10), rng.uniform(0.45, 0.7))
+    placing[:, 2] += (35 + rng.uniform(-50, 50), -5 + rng.uniform(-25, 25))
+    sheet = (sheet * rng.uniform(0.7, 1.05)).astype(np.uint8)
+    return cv2.warpAffine(sheet, placing, (320, 240), scene.copy(), borderMode=cv2.BORDER_TRANSPARENT)

@@ -31,6 +31,13 @@ STEP_METRES = 0.1
 TURN_DEGREES = 15.0
 
 
+def pick_up_reflex(readings: NDArray[Any], last: int) -> int | None:
+    """Take hold of whatever breaks a beam, unless the gripper has just been used."""
+    outer_beam, inner_beam, _, holding = readings[6:]
+    pick_up = GRIPPER_PRIMITIVES.index("pick_up")
+    return pick_up if (outer_beam or inner_beam) and not holding and last < pick_up else None
+
+
 class RoverError(Exception):
     """The body cannot be driven, or its readings cannot be used. The message says why."""
 

@@ -1,0 +1,1 @@
+"""SODA: states from babbling, options between them, and tasks over the options."""

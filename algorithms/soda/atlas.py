@@ -1,0 +1,66 @@
+"""The GNG's map of the sensor space, and how often each option has been tried in each of its prototypes."""
+
+import numpy as np
+
+from algorithms.gng import GasRules, GrowingNeuralGas
+from algorithms.snapshot import Snapshot
+from algorithms.soda.replay import NO_ACTION, Floats, Indices, Rows
+
+_RULES = GasRules(winner_rate=0.05, neighbour_rate=0.001, max_age=100, insert_every=30, max_prototypes=80)
+_MOST_PROTOTYPES = 160
+_STRANGE = 6  # times the usual error: such a place gets a prototype at once, however seldom it is reached
+
+
+class Atlas:
+    def __init__(self, channels: int, primitives: int) -> None:
+        self.gas = GrowingNeuralGas(2 * channels, _RULES)
+        self.tries = np.zeros((2 * _MOST_PROTOTYPES, primitives), np.float32)  # by slot
+        self._usual_error = 1.0
+
+    def visit(self, position: Floats) -> int:
+        gas = self.gas
+        if len(gas) >= 2:
+            errors = gas.squared_distances(position)
+            nearest = int(errors.argmin())
+            strange = errors[nearest] > _STRANGE * self._usual_error + 1e-4
+            self._usual_error += 0.01 * (float(errors[nearest]) - self._usual_error)
+            if strange and len(gas) < _MOST_PROTOTYPES:
+                slot = gas.add(position, [nearest])
+                self.tries[slot] = 0
+                return slot
+        return gas.learn(position)
+
+    def survey(self, rows: Rows, positions: Floats) -> None:
+        """Count the tries again, as the prototypes now lie, and prune those that no step is in."""
+        for position in positions[self.gas.steps : 1000] if self.gas.steps == 0 else ():
+            self.gas.learn(position)
+        places = self.places(positions)
+        ends = np.flatnonzero(rows["action"] != NO_ACTION)
+        self.tries = np.zeros_like(self.tries)
+        np.add.at(self.tries, (places[ends - 1], rows["action"][ends]), 1)
+        for slot in np.setdiff1d(self.gas.slots, places).tolist():
+            if len(self.gas) > 2:
+                self.gas.remove(slot)
+
+    def places(self, positions: Floats) -> Indices:
+        parts = np.array_split(positions, 1 + len(positions) // 4096)
+        return np.concatenate([self.gas.squared_distances(part).argmin(axis=1) for part in parts])
+
+    def novelty(self, slots: Indices | int) -> Floats:
+        return (1 + self.tries[slots]) ** -0.5
+
+    def snapshot(self) -> Snapshot:
+        return {"gas": self.gas.snapshot(), "tries": self.tries.copy(), "usual_error": self._usual_error}
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> "Atlas":
+        atlas = cls(0, 0)
+        atlas.gas, atlas.tries = GrowingNeuralGas.restored(snapshot["gas"]), snapshot["tries"].copy()
+        atlas._usual_error = snapshot["usual_error"]
+        return atlas
+
+
+def chart(gas: GrowingNeuralGas, visits: Floats) -> tuple[Floats, list[tuple[int, int]], Floats]:
+    """As `Learner.map` gives it. `visits` are by slot."""
+    index = {slot: position for position, slot in enumerate(gas.slots.tolist())}
+    return gas.weights[gas.slots], [(index[a], index[b]) for a, b in gas.edges()], visits[gas.slots]

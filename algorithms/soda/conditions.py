@@ -1,0 +1,104 @@
+"""A task's goal as a formula over readings and remembered events, such as `fell(holding) and green_area > 10500`."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from algorithms.soda.replay import NO_ACTION, Floats, Rows, latest_where
+
+LONGEST = 500  # characters
+MEMORY_STEPS = 1000
+
+
+class ConditionError(ValueError):
+    pass
+
+
+def _before(rows: Rows, values: Floats) -> Floats:
+    return values[np.maximum(np.arange(len(rows)) - (rows["action"] != NO_ACTION), 0)]
+
+
+def _recent(rows: Rows, values: Floats) -> Floats:
+    return np.maximum(values, _before(rows, np.maximum(values, _before(rows, values))))
+
+
+def _when(rows: Rows, event: Floats, values: Floats) -> Floats:
+    latest = latest_where(event != 0, rows)
+    return np.where((event[latest] != 0) & (np.arange(len(rows)) - latest < MEMORY_STEPS), values[latest], 0)
+
+
+_FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
+    ("before", 1): _before,
+    ("recent", 1): _recent,
+    ("rose", 1): lambda rows, values: values > _before(rows, values),
+    ("fell", 1): lambda rows, values: values < _before(rows, values),
+    ("abs", 1): lambda rows, values: np.abs(values),
+    ("when", 2): _when,
+}
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.Not: np.logical_not,
+    ast.USub: np.negative,
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+}
+_NO_ROWS = np.zeros(1, [("action", "<i2")])
+
+
+class Condition:
+    """Python's syntax, but never Python's `eval`. With no `channels`, any name is taken for one."""
+
+    def __init__(self, text: str, channels: Sequence[str] | None = None) -> None:
+        if len(text) > LONGEST:
+            raise ConditionError(f"a condition has at most {LONGEST} characters")
+        self._channels = channels
+        try:
+            self._tree = ast.parse(" ".join(text.split()), mode="eval").body
+            self._value(self._tree, _NO_ROWS)
+        except (SyntaxError, RecursionError, MemoryError, OverflowError, ValueError) as error:
+            raise ConditionError(f"cannot read {text!r}: {getattr(error, 'msg', error)}") from None
+
+    def holds(self, rows: Rows) -> Any:
+        return self._value(self._tree, rows) != 0
+
+    def holds_now(self, rows: Rows) -> bool:
+        return bool(self.holds(rows[-MEMORY_STEPS - 10 :])[-1])
+
+    def _value(self, node: ast.expr, rows: Rows) -> Floats:
+        def values(*nodes: ast.expr) -> list[Floats]:
+            return [self._value(child, rows) for child in nodes]
+
+        result: Any
+        match node:
+            case ast.Constant(int() | float() as number):
+                result = np.full(len(rows), float(number))
+            case ast.Name(name):
+                if self._channels is not None and name not in self._channels:
+                    raise ValueError(f"this body has no channel {name!r}, only {', '.join(self._channels[:30])}")
+                result = [0] if rows is _NO_ROWS else rows["readings"][:, (self._channels or ()).index(name)]
+            case ast.BoolOp(operator, operands):
+                result = reduce(_OPERATORS[type(operator)], values(*operands))
+            case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
+                result = _OPERATORS[type(operator)](*values(operand))
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                result = _OPERATORS[type(operator)](*values(left, right))
+            case ast.Compare(left, operators, rights) if all(type(operator) in _OPERATORS for operator in operators):
+                sides = values(left, *rights)
+                result = np.all([_OPERATORS[type(o)](*sides[i : i + 2]) for i, o in enumerate(operators)], axis=0)
+            case ast.Call(ast.Name(name), arguments, []) if (name, len(arguments)) in _FUNCTIONS:
+                result = _FUNCTIONS[name, len(arguments)](rows, *values(*arguments))
+            case _:
+                functions = ", ".join(name for name, _ in _FUNCTIONS)
+                raise ValueError(f"{ast.unparse(node)!r} is not a channel, a number, a comparison or one of {functions}")
+        return np.asarray(result, np.float64)

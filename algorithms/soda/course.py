@@ -1,0 +1,93 @@
+"""One task's learning: its model, how to make that again, and the best policy so far."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from algorithms.snapshot import Snapshot
+from algorithms.soda.atlas import Atlas
+from algorithms.soda.conditions import Condition
+from algorithms.soda.model import Model, fit
+from algorithms.soda.policy import Policy
+from algorithms.soda.replay import Floats, Rows
+from algorithms.soda.senses import Senses
+from algorithms.soda.task import Design, Task
+
+_FEWEST_TRIALS = 5  # episodes, before a policy is judged
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A model follows from this and the replay, and this is far less to write to an SD card."""
+
+    rows: int
+    seed: int
+    values: Floats
+    atlas: Snapshot
+    condition: str | None
+
+
+@dataclass(frozen=True)
+class Refit:
+    model: Model
+    values: Floats
+    atlas: Atlas
+
+
+@dataclass
+class Course:
+    number: int
+    recipe: Recipe | None = None
+    model: Model | None = None
+    fresh: bool = False  # the recipe's model has yet to be adopted for the first time
+    refit_at: int = 0  # the learner's step
+    values: Floats = field(default_factory=lambda: np.zeros(0, np.float32))  # of the rows that the model was fitted on
+    returns: list[float] = field(default_factory=list)  # of the model's episodes without exploring
+    best: Policy | None = None
+    best_return: float | None = None
+
+    def plan_refit(self, rows: Rows, recent: Floats, atlas: Atlas, task: Task, seed: int) -> None:
+        """`recent` are the values that the last model gave to the latest rows."""
+        self.review()
+        values = np.zeros(len(rows), np.float32)
+        values[len(rows) - len(recent) :] = recent
+        values[: len(self.values)] = self.values
+        self.recipe = Recipe(len(rows), seed, values, atlas.snapshot(), task.condition)
+        self.model, self.fresh, self.returns = None, True, []
+
+    def job(self, rows: Rows, design: Design) -> Callable[[], Refit]:
+        assert self.recipe
+        recipe, number, rows = self.recipe, self.number, rows[: self.recipe.rows].copy()
+        return lambda: _refit(rows, recipe, number, design)
+
+    def review(self) -> None:
+        """Keep the model's policy if it did best. An old score fades, since the best of many was partly luck."""
+        if not self.model or not self.model.rewarded:
+            return
+        mean = float(np.mean(self.returns)) if len(self.returns) >= _FEWEST_TRIALS else None
+        if self.best_return is None or (mean is not None and mean >= self.best_return):
+            self.best, self.best_return = self.model.policy, mean
+        elif mean is not None:
+            self.best_return += 0.25 * (mean - self.best_return)
+            self.returns = []
+
+    def snapshot(self) -> Snapshot:
+        recipe, best = self.recipe and vars(self.recipe), self.best and self.best.snapshot()
+        return {**vars(self), "model": None, "recipe": recipe, "best": best, "returns": list(self.returns)}
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> "Course":
+        recipe, best = snapshot["recipe"], snapshot["best"]
+        return cls(**{**snapshot, "recipe": recipe and Recipe(**recipe), "best": best and Policy.restored(best)})
+
+
+def _refit(rows: Rows, recipe: Recipe, number: int, design: Design) -> Refit:
+    others = rows["scored_for"] != number
+    met = Condition(recipe.condition, design.channels).holds(rows)[others] if recipe.condition else False
+    rows["reward"][others] = rows["terminal"][others] = met
+    senses, atlas = Senses.fitted(rows["readings"], design.memory), Atlas.restored(recipe.atlas)
+    positions = senses.position(rows["readings"], senses.memories(rows))
+    atlas.survey(rows, positions)
+    novelty = atlas.novelty(atlas.places(positions))
+    return Refit(*fit(rows, senses, design.primitives, novelty, recipe.values, recipe.seed), atlas)

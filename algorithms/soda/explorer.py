@@ -1,0 +1,75 @@
+"""Exploring as a chain of options, all of them read off the model that the replay gave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.soda.atlas import Atlas
+from algorithms.soda.model import Model
+from algorithms.soda.replay import Floats, Indices
+from algorithms.soda.task import Design
+
+FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN = range(4)
+K=dict(pc=.55,pp=.15,pr=.05,down=.2,run=16,cl=25)
+
+
+@dataclass(frozen=True)
+class Place:
+    levels: Floats
+    prototype: int
+    leaves: Indices
+    switched: bool  # a two-valued channel has just flipped
+
+
+@dataclass
+class Explorer:
+    """It goes somewhere, by hill-climbing or by plan, and then follows the motion least tried there."""
+
+    kind: int = FOLLOW
+    target: int = 0  # a primitive, a channel or a prototype
+    sign: int = 1
+    steps_left: int = 0
+
+    def babble(self, primitives: int, rng: np.random.Generator) -> int:
+        """Before there is any model."""
+        if self.steps_left <= 0:
+            self.kind, self.target, self.steps_left = FOLLOW, int(rng.integers(primitives)), int(rng.integers(1, 9))
+        self.steps_left -= 1
+        return self.target
+
+    def act(self, place: Place, model: Model, atlas: Atlas, design: Design, roam: bool, rng: np.random.Generator) -> int:
+        """With `roam` it only follows motions."""
+        overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
+        if self.steps_left <= 0 or place.switched or overshot:
+            self._pick(place, model, atlas, design, roam or self.kind != FOLLOW, rng)
+        self.steps_left -= 1
+        if self.kind == FOLLOW:
+            return self.target
+        if self.kind == PLAN:
+            return int((model.promise[place.leaves].mean(axis=1) + atlas.novelty(place.prototype)).argmax())
+        usable = model.sustained
+        if self.kind == CLIMB_CHANNEL:
+            gains = self.sign * model.moves[place.leaves, self.target].mean(axis=1)
+            usable = usable | (model.policy.senses.switches[self.target] & (gains > 0.3))
+        else:
+            gap = atlas.gas.weights[self.target, : len(place.levels)] - place.levels
+            gains = gap @ gap - np.square(gap - model.moves[place.leaves].mean(axis=1)).sum(axis=1)
+            self.steps_left *= bool(gains.max() > 0)  # at the top
+        return int(np.where(usable, gains, gains - 1e3).argmax())
+
+    def _pick(
+        self, place: Place, model: Model, atlas: Atlas, design: Design, follow: bool, rng: np.random.Generator
+    ) -> None:
+        shares = np.cumsum([K['pc'] * design.climbing, K['pr'] * design.climbing, K['pp'] * design.planning])
+        draw = 3 if follow or not design.options else int(np.searchsorted(shares, rng.random()))
+        self.kind = (CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, FOLLOW)[draw]
+        self.steps_left = int(rng.integers(5, K['cl']))
+        if self.kind == CLIMB_CHANNEL:
+            self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < K['down'] else 1
+        elif self.kind == CLIMB_PROTOTYPE:
+            self.target, self.steps_left = place.prototype, 4
+        elif self.kind == FOLLOW:
+            self.target = int((atlas.novelty(place.prototype) * rng.random(design.primitives)).argmax())
+            # Now and then even a primitive that seems to lead nowhere is repeated, in case it does.
+            repeats = design.options and (model.sustained[self.target] or rng.random() < 0.03)
+            self.steps_left = int(rng.integers(1, K['run'] + 1)) if repeats else 1

@@ -1,0 +1,87 @@
+"""Randomised trees for each action, which say which past steps are like the present one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.soda.replay import Floats, Indices
+
+TREES, LEAF = 12, 4
+
+
+@dataclass(frozen=True)
+class Forest:
+    """All the trees' nodes in flat arrays. A leaf leads to itself."""
+
+    roots: Indices  # actions x trees
+    feature: Indices
+    threshold: NDArray[np.float32]
+    children: Indices  # two for each node
+
+    def leaves(self, features: NDArray[np.float32]) -> Indices:
+        nodes, children, feature, threshold = self.roots, self.children.take, self.feature.take, self.threshold.take
+        while True:
+            for _ in range(6):
+                nodes = children(nodes + nodes + (features.take(feature(nodes)) > threshold(nodes)))
+            if (children(nodes + nodes) == nodes).all():
+                return nodes
+
+
+class Grove:
+    """A forest grown on the replay's steps, with the two averages that value iteration alternates between."""
+
+    def __init__(
+        self, features: NDArray[np.float32], origins: Indices, actions: Indices, count: int, targets: Floats, seed: int
+    ) -> None:
+        from scipy.sparse import csr_matrix  # slow to import and large, like the trees' library
+
+        trees = _grown(features[origins], actions, count, targets, seed)
+        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+        children = [
+            root + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
+            for tree, root in zip(trees, roots, strict=True)
+        ]
+        self.forest = Forest(
+            roots.reshape(count, TREES).astype(np.int32),
+            np.concatenate([tree.feature.clip(0) for tree in trees]).astype(np.int16),
+            np.concatenate([tree.threshold for tree in trees], dtype=np.float32),
+            np.concatenate(children, axis=1).T.astype(np.int32).ravel(),
+        )
+        leaves = np.empty((count, len(features), TREES), np.int32)
+        for index, tree in enumerate(trees):
+            leaves[index // TREES, :, index % TREES] = roots[index] + tree.apply(features)
+        nodes = len(self.forest.feature)
+
+        def averaging(columns: Indices, weights: Floats) -> Any:
+            starts = np.arange(0, columns.size + 1, TREES, dtype=np.int32)
+            return csr_matrix((weights.astype(np.float32), columns.ravel(), starts), (len(starts) - 1, nodes))
+
+        own = leaves[actions, origins].ravel()
+        self._pooling = averaging(own, 1 / np.bincount(own)[own]).T
+        self._reading = averaging(leaves, np.full(leaves.size, 1 / TREES, np.float32))
+        self._count = count
+
+    def pooled(self, of_steps: Floats) -> Floats:
+        """For each leaf, the mean over its steps."""
+        return self._pooling @ of_steps.astype(np.float32)
+
+    def read(self, of_leaves: Floats) -> Floats:
+        """For each action and row, the mean over its leaves."""
+        return (self._reading @ of_leaves).reshape(self._count, -1)
+
+
+def _grown(inputs: NDArray[np.float32], actions: Indices, count: int, targets: Floats, seed: int) -> list[Any]:
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    rng, trees = np.random.RandomState(seed), []
+    with config_context(skip_parameter_validation=True):
+        for action in range(count):
+            steps = np.flatnonzero(actions == action) if action in actions else [0]
+            samples = np.asfortranarray(inputs[steps]), targets[steps].astype(np.float64)
+            for _ in range(TREES):
+                tree = ExtraTreeRegressor(min_samples_leaf=LEAF, max_features=0.5, random_state=rng)
+                trees.append(tree.fit(*samples, check_input=False).tree_)
+    return trees

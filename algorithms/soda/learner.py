@@ -1,0 +1,248 @@
+"""The default SODA learner."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from algorithms.snapshot import Snapshot, restore_generator
+from algorithms.soda.atlas import Atlas, chart
+from algorithms.soda.conditions import Condition
+from algorithms.soda.course import Course, Refit
+from algorithms.soda.explorer import Explorer, Place
+from algorithms.soda.policy import Pilot
+from algorithms.soda.replay import NO_ACTION, Floats, Replay
+from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
+
+_FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
+K=dict(exam=.3,eps=.1,xp=.15,grow=12,lost=60)
+
+
+@dataclass
+class Episode:
+    phase: str = BABBLE
+    exam: bool = False  # no exploring, so that it measures the policy
+    stray_rate: float = 0.0
+    explore_at: int = 0  # its step
+    explore_until: int = 0
+    steps: int = 0
+    discounted_return: float = 0.0
+    action: int = NO_ACTION
+    stray_steps: int = 0
+
+
+class Soda:
+    """A `Learner`."""
+
+    def __init__(self, design: Design, rng: np.random.Generator) -> None:
+        self.steps = 0
+        self.progress: dict[str, Progress] = {}
+        self._design, self._rng = design, rng
+        self._replay = Replay(len(design.channels))
+        self._atlas = Atlas(len(design.channels), design.primitives)
+        self._courses: dict[str, Course] = {}
+        self._task = Task("")
+        self._condition: Condition | None = None
+        self._episode, self._explorer = Episode(), Explorer()
+        self._pilot: Pilot | None = None
+        self._stored_uses: Snapshot | None = None  # the pilot's, from a snapshot, until the model is made again
+        self._remembered: Floats | None = None
+        self._recent_values: list[float] = []  # of the latest rows
+
+    @property
+    def _course(self) -> Course:
+        return self._courses[self._task.name]
+
+    def begin(self, readings: Floats, task: Task, phase: str, continuous: bool) -> None:
+        if task != self._task:
+            self._set_task(task)
+            self._recent_values = []
+        if not (continuous and self._is_last(readings)):
+            self._add(readings, NO_ACTION)
+        self._replay.rows["opens_episode"][-1] = True
+        self._episode, self._explorer, self._pilot, self._stored_uses = self._new_episode(phase), Explorer(), None, None
+
+    def resume(self, readings: Floats, phase: str) -> None:
+        if not self._is_last(readings):
+            self._add(readings, NO_ACTION)
+        if phase != self._episode.phase:
+            self._episode = self._new_episode(phase)
+            self._episode.exam = False
+
+    def act(self) -> int:
+        episode, model, design, rows = self._episode, self._course.model, self._design, self._replay.rows
+        readings = rows["readings"][-1]
+        exploring = not (model and model.rewarded) or episode.explore_at <= episode.steps < episode.explore_until
+        reflex = design.reflex(readings, episode.action) if design.reflex and exploring else None
+        if model is None:
+            episode.action = self._explorer.babble(design.primitives, self._rng) if reflex is None else reflex
+            return episode.action
+
+        senses, pilot = model.policy.senses, self._pilot or self._new_pilot()
+        if self._remembered is None:
+            self._remembered = senses.memories(rows)[-1]
+        position = senses.position(readings, self._remembered)
+        leaves = model.policy.forest.leaves(senses.features(readings, self._remembered))
+        prototype = self._atlas.visit(position)
+        action, value = pilot.choose(leaves)
+        self._recent_values[-1:] = [value]
+        if reflex is not None:
+            action = reflex
+        elif exploring:
+            switched = episode.steps > 0 and bool((rows["readings"][-2] != readings)[senses.switches].any())
+            place = Place(senses.levels(readings, self._remembered), prototype, leaves, switched)
+            action = self._explorer.act(place, model, self._atlas, design, episode.phase == BABBLE, self._rng)
+        elif episode.stray_steps > 0:
+            action, episode.stray_steps = episode.action, episode.stray_steps - 1
+        elif self._rng.random() < episode.stray_rate:
+            action = int(self._rng.integers(design.primitives))
+            episode.stray_steps = min(int(self._rng.zipf(2)) - 1, 5) * bool(model.sustained[action] and design.options)
+        self._atlas.tries[prototype, action] += 1
+        pilot.took(action, leaves)
+        episode.action = action
+        return action
+
+    def learn(self, readings: Floats, score: Score | None) -> Score:
+        episode = self._episode
+        self._add(readings, episode.action)
+        self.steps += 1
+        self.progress[self._task.name].steps += 1
+        episode.steps += 1
+        if score is None:
+            met = bool(self._condition and self._condition.holds_now(self._replay.rows))
+            score = Score(float(met), met, met)
+        else:
+            self._replay.score(self._course.number, score.reward, score.terminal)
+        self._note(score)
+        return score
+
+    def praise(self, score: Score) -> None:
+        self._replay.score(self._course.number, score.reward, score.terminal)
+        self._note(score)
+
+    def end(self, success: bool) -> None:
+        progress, episode = self.progress[self._task.name], self._episode
+        progress.episodes += 1
+        if episode.exam:
+            progress.record(success, episode.steps)
+            self._course.returns.append(episode.discounted_return)
+
+    def job(self) -> Callable[[], Refit] | None:
+        course = self._course
+        if self.steps >= course.refit_at and not course.fresh:
+            self._trim()
+            recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32)
+            course.plan_refit(self._replay.rows, recent, self._atlas, self._task, int(self._rng.integers(2**31)))
+        return course.job(self._replay.rows, self._design) if course.recipe and not course.model else None
+
+    def adopt(self, result: Refit) -> None:
+        course = self._course
+        course.model = result.model
+        if course.fresh:
+            course.values, course.fresh, self._atlas = result.values, False, result.atlas
+            rows = len(result.values)
+            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // K['grow'])
+            self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
+            self._explorer.steps_left = 0
+
+    def options_learned(self) -> bool:
+        """They go on being learned, from every step of every task."""
+        return False
+
+    def conclude(self) -> None:
+        for course in self._courses.values():
+            course.review()
+
+    def performer(self, task: str) -> Performer | None:
+        best = self._courses[task].best if task in self._courses else None
+        return Pilot(best, self._design) if best else None
+
+    def coverage(self) -> tuple[int, float]:
+        slots = self._atlas.gas.slots
+        return len(slots), float((self._atlas.tries[slots] > 0).mean()) if len(slots) else 0.0
+
+    def map(self) -> tuple[Floats, list[tuple[int, int]], Floats]:
+        return chart(self._atlas.gas, self._atlas.tries.sum(axis=1))
+
+    def snapshot(self) -> Snapshot:
+        uses = self._stored_uses
+        if pilot := self._pilot:
+            leaves = np.flatnonzero(pilot.uses)
+            uses = {"leaves": leaves, "counts": pilot.uses[leaves], "motion": pilot.motion}
+        return {
+            "steps": self.steps,
+            "progress": {name: {**vars(p), "curve": np.array(p.curve)} for name, p in self.progress.items()},
+            "rng": self._rng.bit_generator.state,
+            "replay": self._replay.snapshot(),
+            "atlas": self._atlas.snapshot(),
+            "courses": {name: course.snapshot() for name, course in self._courses.items()},
+            "task": asdict(self._task),
+            "episode": asdict(self._episode),
+            "explorer": asdict(self._explorer),
+            "uses": uses,
+            "recent_values": np.array(self._recent_values),
+        }
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.steps, self._rng = snapshot["steps"], restore_generator(snapshot["rng"])
+        self.progress = {name: Progress(**{**p, "curve": p["curve"].tolist()}) for name, p in snapshot["progress"].items()}
+        self._replay.restore(snapshot["replay"])
+        self._atlas = Atlas.restored(snapshot["atlas"])
+        self._courses = {name: Course.restored(course) for name, course in snapshot["courses"].items()}
+        if snapshot["task"]["name"]:
+            self._set_task(Task(**snapshot["task"]))
+        self._episode, self._explorer = Episode(**snapshot["episode"]), Explorer(**snapshot["explorer"])
+        self._stored_uses, self._recent_values = snapshot["uses"], snapshot["recent_values"].tolist()
+
+    def _set_task(self, task: Task) -> None:
+        self._task, self._remembered = task, None
+        self._condition = Condition(task.condition, self._design.channels) if task.condition else None
+        self.progress.setdefault(task.name, Progress())
+        self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
+
+    def _new_episode(self, phase: str) -> Episode:
+        model, rng = self._course.model, self._rng
+        if phase != TASK:
+            return Episode(phase, explore_until=2**31)
+        if model and model.rewarded and rng.random() < K['exam']:
+            return Episode(phase, exam=True)
+        episode = Episode(phase, stray_rate=rng.uniform(0, 2 * K['eps']))
+        # Some episodes branch off early, and any that is still not done after long explores for a while.
+        episode.explore_at = int(rng.integers(K['lost'])) if rng.random() < K['xp'] else int(rng.integers(100, 200))
+        episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
+        return episode
+
+    def _new_pilot(self) -> Pilot:
+        assert self._course.model
+        self._pilot = pilot = Pilot(self._course.model.policy, self._design)
+        if stored := self._stored_uses:
+            pilot.uses[stored["leaves"]], pilot.motion = stored["counts"], stored["motion"]
+        return pilot
+
+    def _is_last(self, readings: Floats) -> bool:
+        rows = self._replay.rows
+        return len(rows) > 0 and np.array_equal(rows["readings"][-1], readings.astype(np.float32))
+
+    def _add(self, readings: Floats, action: int) -> None:
+        self._replay.add(readings, action)
+        self._recent_values.append(0.0)
+        readings, model = self._replay.rows["readings"][-1].copy(), self._course.model
+        if action == NO_ACTION:
+            self._remembered = readings
+        elif model and self._remembered is not None:
+            self._remembered = model.policy.senses.remember(readings, self._remembered)
+        else:
+            self._remembered = None
+
+    def _note(self, score: Score) -> None:
+        episode, course = self._episode, self._course
+        episode.discounted_return += 0.995**episode.steps * score.reward
+        if score.success and course.model and course.model.rewarded < 4:  # too precious to wait for the next refit
+            course.refit_at = self.steps
+
+    def _trim(self) -> None:
+        if (kept := self._replay.trim(self._rng)) is not None:
+            for course in self._courses.values():
+                course.review()
+                course.values = course.values[kept[: len(course.values)]]
+                course.refit_at, course.recipe, course.model, course.fresh = self.steps, None, None, False

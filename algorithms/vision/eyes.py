@@ -21,14 +21,22 @@ _TILTS = (0, -14, 14)
 _LOOKS_BETWEEN_SEARCHES = 6  # for a second hand, while one is tracked
 
 
+def _spaces(hands: bool, general: bool) -> frozenset[str]:
+    return frozenset([HAND] * hands + [GENERAL, SHAPE] * general or [SHAPE])
+
+
+def layout(hands: bool, general: bool) -> str:
+    return "+".join(sorted(_spaces(hands, general))) + "/1"
+
+
 class Eyes:
     """With neither network it is the `shape` front end, which takes any figure for a print."""
 
     def __init__(self, hands: HandFinder | None = None, general: GeneralNetwork | None = None) -> None:
         self._hands, self._general = hands, general
         self._shape_only = hands is None and general is None
-        self._spaces = frozenset([HAND] * (hands is not None) + [GENERAL, SHAPE] * (general is not None) or [SHAPE])
-        self.layout = "+".join(sorted(self._spaces)) + "/1"
+        self._spaces = _spaces(hands is not None, general is not None)
+        self.layout = layout(hands is not None, general is not None)
         self._last: tuple[Sight, Image, Attention] | None = None
         self._tracked: Hand | None = None
         self._looks_since_search = 0

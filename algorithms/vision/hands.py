@@ -136,7 +136,9 @@ class HandFinder:
             if math.dist((other.x, other.y), (best.x, best.y)) > 0.35 * best.side:
                 raised = logit > 0.5 and other.y < best.y and other.side > 0.6 * best.side
                 return [other, best] if raised else [best, other]
-        return [best, *(other for _, other in found[1:] if abs(math.remainder(other.turn - best.turn, math.tau)) > 1)][:2]
+        return [best, *(other for _, other in found[1:] if abs(math.remainder(other.turn - best.turn, math.tau)) > 1)][
+            :2
+        ]
 
     def _measure(self, image: Image, window: Window) -> Hand:
         joints, presence, handedness, skeleton, embedding = self._hands(window.cut(image, _HAND_SIDE))

@@ -47,8 +47,6 @@ class Sensor(IntEnum):
     BUTTONS = 18
     CHARGING = 21
     MILLIVOLTS = 22
-    CHARGE = 25
-    CAPACITY = 26
     MODE = 35
     LEFT_ENCODER = 43
     RIGHT_ENCODER = 44

@@ -17,7 +17,7 @@ X_NOISE_PIXELS, AREA_NOISE = 1.5, 0.05
 DROPOUT_DEVIATIONS = 2.326  # a normal draw exceeds this 1% of the time
 
 # Gives the x and area of red, green and blue.
-Eye = Callable[[Arena], Sequence[float]]
+Eye = Callable[[Arena, np.random.Generator], Sequence[float]]
 
 
 class GripperWorld:
@@ -63,6 +63,10 @@ class GripperWorld:
     def halt(self) -> None:
         """A primitive here takes no time, so none is ever under way."""
 
+    @property
+    def stalled(self) -> bool:
+        return bool(self._outcome.readings[self.channels.index("stall")])
+
     def teleport(self) -> None:
         """Drops the robot somewhere else, as the paper's experimenters did after a stall."""
         self.arena.x, self.arena.y, self.arena.heading = self._generator.uniform(
@@ -75,6 +79,7 @@ class GripperWorld:
             "arena": asdict(self.arena),
             "generator": self._generator.bit_generator.state,
             "steps": self._steps,
+            "goal": self.goal,
             "readings": self._outcome.readings,
         }
 
@@ -82,14 +87,14 @@ class GripperWorld:
         self.arena = Arena(**snapshot["arena"])
         self.arena.pucks = {colour: tuple(self.arena.pucks[colour]) for colour in ("red", "blue")}  # type: ignore[misc]
         self._generator.bit_generator.state = snapshot["generator"]
-        self._steps = snapshot["steps"]
+        self._steps, self.goal = snapshot["steps"], snapshot["goal"]
         self._outcome = Outcome(snapshot["readings"])
 
     def scene(self) -> dict[str, Any]:
         return self.arena.scene()
 
     def _read(self, stalled: bool) -> Readings:
-        seen = self.eye(self.arena) if self.eye else self._noisy(blobs(self.arena))
+        seen = self.eye(self.arena, self._generator) if self.eye else self._noisy(blobs(self.arena))
         return np.array([*seen, *self.arena.beams(), stalled, self.arena.held is not None], dtype=np.float64)
 
     def _noisy(self, seen: list[float]) -> list[float]:

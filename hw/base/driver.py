@@ -1,0 +1,70 @@
+"""What a kind of base must offer, in metres, radians and seconds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from serial import SerialBase
+
+
+@dataclass(frozen=True)
+class Grip:
+    open: bool
+    squeezing: bool  # both paddles press, on something or on each other
+    lift_travelling: bool  # neither at the top nor at the bottom
+    outer_beam: bool
+    inner_beam: bool
+
+
+@dataclass(frozen=True)
+class Telemetry:
+    x: float
+    y: float
+    heading: float  # anticlockwise, and never wrapped
+    speed: float
+    turn_rate: float
+    volts: float
+    powered: bool  # the wheels would obey
+    hazard: str | None = None  # why it must not move at all
+    stalled: bool = False
+    bumped_front: bool = False
+    bumped_rear: bool = False
+    clear_ahead: float = math.inf
+    clear_behind: float = math.inf
+    grip: Grip | None = None
+    buttons: frozenset[str] = frozenset()
+
+
+class Driver(Protocol):
+    """Turns bytes into telemetry and orders into packets. Only `connect` touches the port."""
+
+    name: str
+    baud: int
+    low_volts: float
+    lag: float  # from an order to its effect
+    slowest_turn: float
+
+    def connect(self, port: SerialBase) -> None:
+        """Halts the base first, then makes it report. Raises DeviceError."""
+
+    def read(self, data: bytes) -> list[Telemetry]: ...
+
+    def keep_alive(self) -> list[bytes]: ...
+
+    def power(self) -> list[bytes]:
+        """Asks for the motors, unless a person has switched them off."""
+
+    def move(self, speed: float, turn_rate: float) -> list[bytes]:
+        """One of the two is always zero."""
+
+    def grip(self, move: str) -> list[bytes]:
+        """`open`, `close`, `raise` or `lower`."""
+
+    def tune(self, notes: Sequence[tuple[int, float]]) -> list[bytes]:
+        """MIDI numbers, 0 for a rest, and seconds."""
+
+    def halt(self) -> list[bytes]:
+        """Stops everything that moves. Called from any thread."""
+
+    def farewell(self) -> list[bytes]: ...

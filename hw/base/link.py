@@ -1,0 +1,201 @@
+"""A physical base: the thread that keeps it connected, runs its moves, and halts it."""
+
+import logging
+import math
+import termios
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from serial import SerialBase
+
+from hw.base.driver import Driver, Telemetry
+from hw.base.moves import Limits, Move
+from hw.base.port import Port, receive
+from hw.base.run import Run
+from hw.devices import DeviceError
+
+log = logging.getLogger(__name__)
+
+PORT_ERRORS = (OSError, termios.error)
+_SILENCE_SECONDS, _DEAD_LINE_SECONDS, _RETRY_SECONDS = 0.45, 1.5, 0.5
+_HEARTBEAT_SECONDS, _KEEP_ALIVE_SECONDS, _PACKET_GAP = 0.8, 0.4, 0.005
+_SAG_SECONDS, _VOLTS_TO_RECOVER = 1.0, 0.3
+
+
+class Base:
+    """Every method may be called from any thread, and returns at once."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        address: str,
+        limits: Limits,
+        wake: Callable[[], None],
+        on_button: Callable[[str, bool], None],
+    ) -> None:
+        self.driver, self.limits = driver, limits
+        self.telemetry: Telemetry | None = None
+        self.blocked: str | None = None  # what cut the last run short
+        self._port, self._wake, self._on_button = Port(address), wake, on_button
+        self._lock = threading.RLock()  # so that no order can follow a halt
+        self._line: SerialBase | None = None
+        self._line_fault: str | None = None
+        self._run: Run | None = None
+        self._tune: Sequence[tuple[int, float]] = ()
+        self._origin: tuple[float, float] | None = None
+        self._heartbeat, self._low_since = time.monotonic(), math.inf
+        self._latched = self._halt_again = self._battery_low = False
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._keep_connected, name="base", daemon=True)
+        self._thread.start()
+
+    @property
+    def connecting(self) -> bool:
+        """For the first time."""
+        return self._line_fault is None and self.telemetry is None
+
+    def fault(self) -> str | None:
+        """Why it cannot move."""
+        if self._line_fault or (now := self.telemetry) is None:
+            return self._line_fault or f"connecting to the {self.driver.name} on {self._port.address}"
+        return f"the battery is low, {now.volts:.1f} V: charge or swap it" if self._battery_low else now.hazard
+
+    def start(self, moves: Sequence[Move]) -> Run:
+        run = Run(moves)
+        with self._lock:
+            self.abandon()
+            if fault := "it is stopped" if self._latched else self.fault():
+                run.fail(fault)
+            else:
+                self._run = run
+        return run
+
+    def play(self, notes: Sequence[tuple[int, float]]) -> None:
+        self._tune = notes
+
+    def heartbeat(self) -> None:
+        """The base moves, and is kept alive, only while this is called."""
+        self._heartbeat = time.monotonic()
+
+    def start_from_here(self) -> None:
+        self._origin = self.blocked = None
+
+    def latch(self, stopped: bool) -> None:
+        with self._lock:
+            self._latched = stopped
+            if stopped:
+                self._halt("it is stopped")
+
+    def abandon(self, why: str = "the move was abandoned") -> None:
+        with self._lock:
+            if self._run:
+                self._halt(why)
+
+    def close(self) -> None:
+        self.latch(True)
+        self._closed.set()
+        self._thread.join(timeout=3)
+
+    def _halt(self, why: str) -> None:
+        with self._lock:
+            if self._line:
+                with suppress(*PORT_ERRORS):  # the link's thread meets the same error, and reports it
+                    self._line.write(b"".join(self.driver.halt()))
+            self._halt_again = True  # with gaps between the packets, in case the controller missed one
+            if self._run:
+                self._run.fail(why)
+                self._run = None
+                self._wake()
+
+    def _keep_connected(self) -> None:
+        while not self._closed.is_set():
+            try:
+                with self._port.open(self.driver.baud) as line:
+                    self.driver.connect(line)
+                    try:
+                        self._line = line
+                        self._serve(line)
+                    finally:
+                        with self._lock:
+                            self._halt(self._line_fault or f"the line to the {self.driver.name} was lost")
+                            self._line = None
+                    self._send(line, self.driver.halt() + self.driver.farewell())
+            except (DeviceError, *PORT_ERRORS) as error:
+                fault = str(error) if isinstance(error, DeviceError) else f"{self._port.address} failed: {error}"
+                if fault != self._line_fault:
+                    log.warning("%s", fault)
+                self._line_fault = fault
+            self._report_buttons(frozenset())
+            self.telemetry, self._origin, self._tune, self._battery_low = None, None, (), False
+            self._wake()
+            self._closed.wait(_RETRY_SECONDS)
+
+    def _serve(self, line: SerialBase) -> None:
+        heard = kept_alive = time.monotonic()
+        while not self._closed.is_set():
+            reports, now = self.driver.read(receive(line)), time.monotonic()
+            for report in reports:
+                self._report_buttons(report.buttons)
+                self.telemetry, self._line_fault, heard = report, None, now
+            if now - heard > _SILENCE_SECONDS and (self.telemetry or now - heard > _DEAD_LINE_SECONDS):
+                self._line_fault = f"the {self.driver.name} is silent: check its power and its cable"
+                self.abandon(self._line_fault)
+                if now - heard > _DEAD_LINE_SECONDS:
+                    raise DeviceError(self._line_fault)
+            elif now - self._heartbeat > _HEARTBEAT_SECONDS:
+                self.abandon("the control loop stalled")
+            elif reports:
+                self._act(line, reports[-1], now)
+                if now - kept_alive > _KEEP_ALIVE_SECONDS:
+                    kept_alive = now
+                    self._send(line, self.driver.keep_alive(), pause_first=self._run is not None)
+
+    def _act(self, line: SerialBase, report: Telemetry, now: float) -> None:
+        self._watch_battery(report, now)
+        origin = self._origin = self._origin or (report.x, report.y)
+        with self._lock:
+            if self._battery_low:
+                self.abandon(self.fault() or "")
+            again, self._halt_again, run = self._halt_again, False, self._run
+            if run and not again:
+                line.write(b"".join(run.advance(report, now, origin, self.limits, self.driver)))
+                if run.ended:
+                    self._run, self.blocked, self._halt_again = None, run.blocked, bool(run.blocked or run.fault)
+                    self._wake()
+        if again:
+            self._send(line, self.driver.halt())
+        elif not run and (abs(report.speed) > 0.01 or abs(report.turn_rate) > 0.05):
+            self._send(line, self.driver.move(0, 0))
+        if tune := self._tune:
+            self._tune = ()
+            self._send(line, self.driver.tune(tune), pause_first=True)
+
+    def _watch_battery(self, report: Telemetry, now: float) -> None:
+        """Starting a motor makes the voltage sag, and resting makes it recover a little."""
+        least = self.driver.low_volts if self.limits.min_volts is None else self.limits.min_volts
+        low = report.volts < least + _VOLTS_TO_RECOVER * self._battery_low
+        self._low_since = min(self._low_since, now) if low else math.inf
+        self._battery_low = low and (self._run is None or now - self._low_since > _SAG_SECONDS)
+
+    def _report_buttons(self, pressed: frozenset[str]) -> None:
+        for button in pressed ^ (self.telemetry.buttons if self.telemetry else frozenset()):
+            self._on_button(f"base {button}", button in pressed)
+
+    def _send(self, line: SerialBase, packets: list[bytes], pause_first: bool = False) -> None:
+        for index, packet in enumerate(packets):
+            if index or pause_first:
+                time.sleep(_PACKET_GAP)
+            with self._lock:
+                line.write(packet)
+
+
+def halt_once(driver: Driver, address: str) -> None:
+    """For a base that a dead process left moving."""
+    try:
+        with Port(address).open(driver.baud) as line:
+            line.write(b"".join(2 * driver.halt() + driver.farewell()))
+            line.flush()
+    except PORT_ERRORS as error:
+        raise DeviceError(f"{address} failed: {error}") from None

@@ -1,0 +1,45 @@
+"""Opening a base's serial port, for this process alone."""
+
+import errno
+import fcntl
+import os
+import termios
+from pathlib import Path
+
+import serial
+
+from hw.devices import DeviceError, access_fault, stable_name
+
+READ_SECONDS = 0.1
+
+
+class Port:
+    """Remembers the device's stable name, so that it is found again under another number."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+
+    def open(self, baud: int) -> serial.SerialBase:
+        is_device = "://" not in self.address
+        if is_device:
+            if fault := access_fault(Path(self.address), "serial port", "serial/by-id/*"):
+                raise DeviceError(fault)
+            self.address = str(stable_name(Path(self.address)))
+        try:
+            port = serial.serial_for_url(self.address, baud, timeout=READ_SECONDS, write_timeout=0.2, exclusive=True)
+        except (OSError, ValueError) as error:
+            if getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN):
+                raise DeviceError(f"serial port {self.address} is in use: close the other program") from None
+            raise DeviceError(f"serial port {self.address} does not open: {error}") from None
+        # pyserial's lock is only advisory. The kernel's would outlive us on a pty, whose other end stays open.
+        if is_device and not os.path.realpath(self.address).startswith("/dev/pts/"):
+            fcntl.ioctl(port.fileno(), termios.TIOCEXCL)
+        return port
+
+
+def receive(port: serial.SerialBase) -> bytes:
+    """Whatever has come, waiting a moment for the first byte."""
+    data = port.read(1)
+    while data and len(data) < 4096 and (waiting := port.in_waiting):
+        data += port.read(waiting)
+    return data

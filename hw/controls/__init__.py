@@ -1,0 +1,1 @@
+"""Buttons, keys, break beams, lights and sound."""

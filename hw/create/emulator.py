@@ -1,0 +1,105 @@
+"""A Create 2 in the gripper arena."""
+
+import struct
+
+from hw.create.packets import (
+    BUTTONS,
+    METRES_PER_COUNT,
+    TRACK,
+    CommandReader,
+    Mode,
+    Opcode,
+    Sensor,
+    encode_frame,
+    encode_value,
+)
+from hw.sim.chassis import Chassis
+
+_SLEEP_CYCLES = 20_000  # five minutes in Passive
+_STRAIGHT = (32767, -32768, 0)
+
+
+class CreateEmulator:
+    """A `hw.sim.stage.Controller`. Like the real one, it has no watchdog."""
+
+    cycle_seconds = 0.015
+
+    def __init__(self, chassis: Chassis) -> None:
+        self.chassis = chassis
+        self.mode, self.volts = Mode.OFF, 15.5
+        self.cliff = self.lifted = self.charging = self.asleep = False
+        self.buttons: set[str] = set()
+        self.tunes: list[bytes] = []
+        self._reader = CommandReader()
+        self._wheels = (0.0, 0.0)
+        self._songs: dict[int, bytes] = {}
+        self._stream, self._streaming, self._bumped, self._passive_cycles = b"", False, False, 0
+
+    def feed(self, data: bytes) -> bytes:
+        return b"".join(self._obey(command[0], command[1:]) for command in self._reader.feed(data) if not self.asleep)
+
+    def cycle(self) -> bytes:
+        if self.mode == Mode.SAFE and (self.lifted or self.charging or (self.cliff and sum(self._wheels) > 0)):
+            self.mode = Mode.PASSIVE
+        self._passive_cycles = self._passive_cycles + 1 if self.mode == Mode.PASSIVE and not self.charging else 0
+        self.asleep = "clean" not in self.buttons and (self.asleep or self._passive_cycles > _SLEEP_CYCLES)
+        if self.asleep:
+            self.mode, self._streaming = Mode.OFF, False
+        if self.mode < Mode.SAFE:
+            self._wheels = (0.0, 0.0)
+        left, right = self._wheels
+        self.chassis.roll((left + right) / 2, (right - left) / TRACK, self.cycle_seconds)
+        self._bumped = self.chassis.blocked and left + right > 0 if left or right else self._bumped
+        return encode_frame({sensor: self._value(sensor) for sensor in self._stream}) if self._streaming else b""
+
+    def _obey(self, opcode: int, data: bytes) -> bytes:
+        match opcode:
+            case Opcode.START:
+                self.mode = Mode.PASSIVE
+            case _ if self.mode == Mode.OFF:
+                pass
+            case Opcode.SAFE | Opcode.FULL:
+                self.mode = Mode.SAFE if opcode == Opcode.SAFE else Mode.FULL
+            case Opcode.STOP | Opcode.RESET | Opcode.POWER_DOWN:
+                self.mode, self._streaming = Mode.OFF, False
+            case Opcode.STREAM:
+                self._stream, self._streaming = data[1:58], len(data) > 1
+            case Opcode.PAUSE_STREAM:
+                self._streaming = bool(data[0] and self._stream)
+            case Opcode.SENSORS | Opcode.QUERY:
+                return b"".join(encode_value(sensor, self._value(sensor)) for sensor in data[opcode == Opcode.QUERY :])
+            case Opcode.SONG:
+                self._songs[data[0]] = data[2:]
+            case _ if self.mode == Mode.PASSIVE:
+                pass
+            case Opcode.PLAY:
+                self.tunes = [*self.tunes[-20:], self._songs.get(data[0], b"")]
+            case Opcode.DRIVE_DIRECT:
+                right, left = struct.unpack(">hh", data)
+                self._set_wheels(left, right)
+            case Opcode.DRIVE:
+                speed, radius = struct.unpack(">hh", data)
+                turning = 0 if radius in _STRAIGHT else speed * (radius if abs(radius) == 1 else 500 * TRACK / radius)
+                ahead = 0 if abs(radius) == 1 else speed
+                self._set_wheels(ahead - turning, ahead + turning)
+        return b""
+
+    def _set_wheels(self, left_mm: float, right_mm: float) -> None:
+        self._wheels = min(max(left_mm, -500), 500) / 1000, min(max(right_mm, -500), 500) / 1000
+
+    def _value(self, sensor: int) -> int:
+        def encoder(side: int) -> int:
+            metres = self.chassis.travelled + side * self.chassis.heading * TRACK / 2
+            return (round(metres / METRES_PER_COUNT) + 2**15) % 2**16 - 2**15
+
+        values: dict[int, int] = {
+            Sensor.BUMPS_AND_DROPS: 0b0011 * self._bumped | 0b1100 * self.lifted,
+            Sensor.CLIFF_FRONT_LEFT: self.cliff,
+            Sensor.BUTTONS: sum(1 << bit for bit, name in enumerate(BUTTONS) if name in self.buttons),
+            Sensor.CHARGING: 2 * self.charging,
+            Sensor.MILLIVOLTS: round(1000 * self.volts),
+            Sensor.MODE: self.mode,
+            Sensor.LEFT_ENCODER: encoder(-1),
+            Sensor.RIGHT_ENCODER: encoder(1),
+        }
+        return values.get(sensor, 0)

@@ -1,0 +1,188 @@
+"""The client's side of a Pioneer."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from serial import SerialBase
+
+from hw.base.driver import Grip, Telemetry
+from hw.base.port import receive
+from hw.devices import DeviceError
+from hw.pioneer.packets import SYNC0, SYNC1, SYNC2, Command, GripperCommand, PacketReader, encode_command
+from hw.pioneer.reports import (
+    HEADING_UNITS,
+    NOTHING_SEEN_MM,
+    Flags,
+    GripperReport,
+    Identity,
+    Status,
+    Switches,
+    decode_report,
+)
+
+BAUDS = (9600, 38400, 19200, 115200, 57600)
+# By the start of the subclass: millimetres for each unit of position and of sonar, and 2 / track.
+_MODELS = {
+    "p3dx-sh": (1.0, 1.0, 5.6),
+    "p3at-sh": (1.0, 1.0, 3.4),
+    "p3dx": (0.485, 1.0, 5.6),
+    "p2d8": (0.485, 1.0, 5.6),
+    "p3at": (0.465, 1.0, 3.4),
+    "p2dx": (0.84, 0.268, 5.6),
+    "p2de": (0.969, 0.268, 5.6),
+}
+_AHEAD, _BEHIND = (2, 3, 4, 5), (10, 11, 12, 13)  # the sonars within 30 degrees of the way
+_REPLY_SECONDS, _CLOSE_SECONDS, _PACKET_GAP = 0.5, 0.4, 0.005
+_OPENING = (
+    *((Command.OPEN, None), (Command.STOP, None), (Command.SONAR, 1), (Command.GRIPREQUEST, 1)),
+    *((Command.SETA, 600), (Command.SETA, -800), (Command.SETRA, 200), (Command.SETRA, -250)),
+)
+
+
+class Pioneer:
+    """A `hw.base.driver.Driver`."""
+
+    name = "Pioneer"
+    low_volts, lag, slowest_turn = 11.2, 0.1, math.radians(8)
+
+    def __init__(self, baud: int | None = None, beams_inverted: bool = False) -> None:
+        self.baud, self._bauds = baud or BAUDS[0], [baud] if baud else BAUDS
+        self._inverted = Switches.OUTER_BEAM | Switches.INNER_BEAM if beams_inverted else 0
+        self._switched_off = False  # by a person. It outlasts the connection.
+        self._forget(_MODELS["p3dx-sh"])
+
+    def connect(self, port: SerialBase) -> None:
+        for baud in dict.fromkeys([self.baud, *self._bauds]):
+            port.baudrate = baud
+            if identity := self._handshake(port, synchronised=False) or self._handshake(port, synchronised=True):
+                break
+        else:
+            raise DeviceError(f"no Pioneer answers on {port.name}: switch it on, and check its cable")
+        model = next((known for known in _MODELS if identity.model.lower().startswith(known)), None)
+        if model is None:
+            raise DeviceError(f"the Pioneer model {identity.model!r} is not one of {', '.join(_MODELS)}")
+        self.baud = baud
+        self._forget(_MODELS[model])
+        _write(port, [encode_command(*command) for command in _OPENING])
+
+    def read(self, data: bytes) -> list[Telemetry]:
+        reports = []
+        for payload in self._reader.feed(data):
+            match decode_report(payload):
+                case Status() as status:
+                    reports.append(self._telemetry(status))
+                case GripperReport(kind):
+                    self._gripper_kind = kind
+        return reports
+
+    def keep_alive(self) -> list[bytes]:
+        self._gripper_questions += self._gripper_kind is None
+        asking = self._gripper_kind is None and self._gripper_questions < 5
+        return [encode_command(Command.GRIPREQUEST, 1) if asking else encode_command(Command.PULSE)]
+
+    def power(self) -> list[bytes]:
+        return [] if self._switched_off else [encode_command(Command.ENABLE, 1)]
+
+    def move(self, speed: float, turn_rate: float) -> list[bytes]:
+        if speed:
+            return [encode_command(Command.VEL, int(1000 * speed))]
+        if turn_rate:
+            return [encode_command(Command.RVEL, int(round(math.degrees(turn_rate), 3)))]
+        return [encode_command(Command.STOP)]
+
+    def grip(self, move: str) -> list[bytes]:
+        return [encode_command(Command.GRIPPER, GripperCommand[move.upper()])]
+
+    def tune(self, notes: Sequence[tuple[int, float]]) -> list[bytes]:
+        pairs = bytes(part for pitch, seconds in notes for part in (max(1, round(seconds / 0.02)), pitch))
+        return [encode_command(Command.SAY, pairs)]
+
+    def halt(self) -> list[bytes]:
+        stops = (Command.STOP, None), (Command.ESTOP, None), (Command.GRIPPER, GripperCommand.HALT)
+        return [encode_command(*command) for command in stops]
+
+    def farewell(self) -> list[bytes]:
+        return [encode_command(Command.ENABLE, 0), encode_command(Command.CLOSE)]
+
+    def _forget(self, model: tuple[float, float, float]) -> None:
+        self._position_mm, self._sonar_mm, self._turning = model
+        self._reader = PacketReader()
+        self._last: Status | None = None
+        self._pose = [0.0, 0.0, 0.0]
+        self._ranges: dict[int, float] = {}
+        self._gripper_kind: int | None = None
+        self._gripper_questions = 0
+
+    def _handshake(self, port: SerialBase, synchronised: bool) -> Identity | None:
+        """A crashed client may have left it open, where any packet but STOP would set the wheels going again."""
+        opening = [encode_command(Command.OPEN)] * synchronised  # one that was never opened ignores CLOSE
+        _write(port, [*self.halt(), *opening, encode_command(Command.CLOSE)])
+        deadline = time.monotonic() + _CLOSE_SECONDS
+        while (receive(port) or receive(port)) and time.monotonic() < deadline:
+            pass
+        reader, replies = PacketReader(), [b""]
+        for sync in SYNC0, SYNC1, SYNC2:
+            port.write(encode_command(sync))
+            deadline = time.monotonic() + _REPLY_SECONDS
+            while not (replies := [reply for reply in reader.feed(receive(port)) if reply[0] == sync]):
+                if time.monotonic() > deadline:
+                    return None
+        identity = decode_report(replies[0])
+        return identity if isinstance(identity, Identity) else None
+
+    def _telemetry(self, status: Status) -> Telemetry:
+        last, self._last, pose = self._last or status, status, self._pose
+        pose[0] += _step(status.x - last.x, 2**15) * self._position_mm / 1000
+        pose[1] += _step(status.y - last.y, 2**15) * self._position_mm / 1000
+        turned = _step(status.heading - last.heading, HEADING_UNITS) + status.heading * (last is status)
+        pose[2] += turned * math.tau / HEADING_UNITS
+        for index, units in status.sonar:
+            millimetres = units * self._sonar_mm
+            self._ranges[index] = millimetres / 1000 if millimetres < NOTHING_SEEN_MM else math.inf
+        powered, stop_button = bool(status.flags & Flags.MOTORS), status.flags & Flags.STOP_BUTTON
+        self._switched_off = not powered and bool(self._switched_off or stop_button or last.flags & Flags.MOTORS)
+        hazards = (
+            (stop_button, "the Pioneer's STOP button is pressed: release it, then press MOTORS"),
+            (self._switched_off, "the Pioneer's motors were switched off: press its MOTORS button"),
+            (status.flags & Flags.LEDGE, "the Pioneer senses a ledge: move it away"),
+        )
+        rear, front = status.left_stall_rear_bumpers, status.right_stall_front_bumpers
+        left, right = status.left_speed / 1000, status.right_speed / 1000
+        return Telemetry(
+            *(pose[0], pose[1], pose[2], (left + right) / 2, (right - left) / 2 * self._turning),
+            volts=(status.extras[0] if status.extras and status.extras[0] else status.decivolts) / 10,
+            powered=powered,
+            hazard=next((why for present, why in hazards if present), None),
+            stalled=bool((rear | front) & 1 or status.flags & Flags.EMERGENCY_STALL),
+            bumped_front=_bumped(front),
+            bumped_rear=_bumped(rear),
+            clear_ahead=min(self._ranges.get(index, math.inf) for index in _AHEAD),
+            clear_behind=min(self._ranges.get(index, math.inf) for index in _BEHIND),
+            grip=_grip(status.ports[3] ^ self._inverted) if self._gripper_kind == 1 and status.ports else None,
+        )
+
+
+def _write(port: SerialBase, packets: list[bytes]) -> None:
+    for packet in packets:
+        port.write(packet)
+        time.sleep(_PACKET_GAP)
+
+
+def _step(difference: int, period: int) -> int:
+    return (difference + period // 2) % period - period // 2
+
+
+def _bumped(byte: int) -> bool:
+    """A bumper ring has five segments. Where none is fitted, all the inputs can float high."""
+    return byte & 0x3E not in (0, 0x3E) or byte & 0xFE in (0x40, 0x80)
+
+
+def _grip(switches: int) -> Grip:
+    return Grip(
+        open=not switches & Switches.NOT_OPEN,
+        squeezing=not switches & (Switches.LEFT_FREE | Switches.RIGHT_FREE),
+        lift_travelling=bool(switches & Switches.LIFT_BETWEEN),
+        outer_beam=bool(switches & Switches.OUTER_BEAM),
+        inner_beam=bool(switches & Switches.INNER_BEAM),
+    )

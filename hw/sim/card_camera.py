@@ -1,0 +1,44 @@
+"""The simulated dog's camera: it sees whichever card is held up."""
+
+import threading
+import time
+
+import numpy as np
+
+from hw.cameras.camera import Frame
+from hw.cameras.picture import FRAME_SECONDS
+from hw.sim.cards import Showing
+
+
+class CardCamera:
+    """A `hw.cameras.camera.Camera`. With no `variation` the cards are on a fixed stand, as in the paper."""
+
+    def __init__(self, variation: float) -> None:
+        self._variation, self._rng, self._lock = variation, np.random.default_rng(0), threading.Lock()
+        self._newest: Frame | None = None
+        self.show(None)
+
+    @property
+    def card(self) -> str | None:
+        return self._showing.card
+
+    def show(self, card: str | None) -> None:
+        with self._lock:
+            self._showing = Showing(card, self._rng.spawn(1)[0], self._variation)
+
+    def frame(self, after: float, timeout: float) -> Frame | None:
+        early = (after // FRAME_SECONDS + 1.001) * FRAME_SECONDS - time.monotonic()
+        time.sleep(min(max(early, 0), timeout))
+        if early > timeout:
+            return None
+        with self._lock:
+            now = time.monotonic()
+            if self._newest is None or self._newest.time <= max(after, now - FRAME_SECONDS):
+                self._newest = Frame(self._showing.frame(), now)
+            return self._newest
+
+    def fault(self) -> str | None:
+        return None
+
+    def close(self) -> None:
+        """It holds nothing."""

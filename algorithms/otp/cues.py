@@ -1,6 +1,7 @@
 """The default recogniser: it cuts the video into showings, keeps prototypes of each, and judges by them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -84,6 +85,8 @@ class CueBook:
         return self._judge.verdict(sight.vectors, sight.plain) if self._judge else None
 
     def watch(self, sight: Sight, now: float) -> Sighting | None:
+        if self._judge is None:  # a refit is due
+            return self._sighting and replace(self._sighting, fresh=False)
         if self._judged is None or self._judged[0] is not sight:
             self._judged = sight, self.verdict(sight), now
         _, verdict, since = self._judged
@@ -109,7 +112,8 @@ class CueBook:
         if self._showing and self._showing.cue == cue:
             self._showing = None
         self._shelf.put(cue, ())
-        self._steadiness = Steadiness()
+        if self._sighting and self._sighting.cue == cue:
+            self._steadiness, self._sighting = Steadiness(), None
         self._changed()
 
     def merge(self, cue: int, into: int) -> None:
@@ -128,7 +132,9 @@ class CueBook:
         if gap(old, new) < 0.03 + 4 * sum(map(spread, groups)):
             return None
         exemplars = shelf.prototypes[cue]
-        moving = [e for e in exemplars if space in e.vectors and gap(e.vectors[space], new) < gap(e.vectors[space], old)]
+        moving = [
+            e for e in exemplars if space in e.vectors and gap(e.vectors[space], new) < gap(e.vectors[space], old)
+        ]
         other = shelf.new_cue()
         shelf.put(cue, [exemplar for exemplar in exemplars if exemplar not in moving])
         shelf.put(other, moving)

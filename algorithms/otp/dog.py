@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -101,8 +102,11 @@ class Dog:
         trial = trainer.start(seen.cue, sight, now)
         return Deed(self.names[seen.cue], trial.action, trial.number)
 
-    def perform(self, sight: Sight, now: float) -> Deed | None:
+    def perform(self, sight: Sight, now: float, busy: bool = False) -> Deed | None:
+        """A cue that appears while the robot is `busy` is acted on afterwards, if it is still in view."""
         self.in_view = seen = self.recogniser.watch(sight, now)
+        if busy:  # a cue that the action itself takes out of view has not gone
+            return None
         before, self._performed = self._performed, seen.cue if seen else None
         if seen and seen.cue != before and (action := self.action(seen.cue)):
             return Deed(self.names[seen.cue], action)
@@ -173,7 +177,7 @@ class Dog:
             if timed.trial.verdict in (REWARD, PUNISHMENT)
         ]
         verdicts = [entry.verdict for entry, _ in tries]
-        turns = sum(a != b for a, b in zip(verdicts, verdicts[1:], strict=False))
+        turns = sum(a != b for a, b in pairwise(verdicts))
         if turns < 2 or min(verdicts.count(REWARD), verdicts.count(PUNISHMENT)) < 2:
             return
         staying, leaving = ([s for entry, s in tries if entry.verdict == v] for v in (REWARD, PUNISHMENT))

@@ -48,8 +48,8 @@ def _stored(by_space: Mapping[str, Any]) -> dict[str, Stored]:
     return {space: np.array(vectors, np.float16) for space, vectors in by_space.items()}
 
 
-def encode_picture(image: Image) -> bytes:
-    shrink = min(1.0, _LONGEST_SIDE / max(image.shape))
+def encode_picture(image: Image, longest_side: int = _LONGEST_SIDE) -> bytes:
+    shrink = min(1.0, longest_side / max(image.shape))
     size = max(1, round(image.shape[1] * shrink)), max(1, round(image.shape[0] * shrink))
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()

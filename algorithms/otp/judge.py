@@ -69,7 +69,9 @@ class Judge:
     def verdict(self, vectors: Mapping[str, Vector], plain: bool = False) -> Verdict | None:
         """None where nothing is in view that any cue could be. `plain` says that the background is."""
         found = {space: self._nearest(space, vectors[space]) for space in self._metrics if space in vectors}
-        particular = [found[space] for space in (SHAPE, HAND) if space in found and self.homes[found[space].nearest] == space]
+        particular = [
+            found[space] for space in (SHAPE, HAND) if space in found and self.homes[found[space].nearest] == space
+        ]
         if accepted := [verdict for verdict in particular if verdict.accepted]:
             return accepted[0]
         whole = found.get(GENERAL)

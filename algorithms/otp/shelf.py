@@ -50,7 +50,9 @@ class Shelf:
 
     def match(self, sights: Sequence[Sight], space: str) -> int | None:
         """The cue that these frames show again."""
-        likenesses = {cue: likeness(sights, self.prototypes[cue], space) for cue in self.cues if self.home(cue) == space}
+        likenesses = {
+            cue: likeness(sights, self.prototypes[cue], space) for cue in self.cues if self.home(cue) == space
+        }
         best = min(likenesses, key=likenesses.__getitem__, default=None)
         return best if best is not None and likenesses[best] <= 1 else None
 

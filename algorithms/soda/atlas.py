@@ -64,3 +64,12 @@ def chart(gas: GrowingNeuralGas, visits: Floats) -> tuple[Floats, list[tuple[int
     """As `Learner.map` gives it. `visits` are by slot."""
     index = {slot: position for position, slot in enumerate(gas.slots.tolist())}
     return gas.weights[gas.slots], [(index[a], index[b]) for a, b in gas.edges()], visits[gas.slots]
+
+
+def flattened(prototypes: Floats) -> Floats:
+    """On the plane in which they differ most."""
+    if len(prototypes) < 2:
+        return np.zeros((len(prototypes), 2))
+    centred = np.pad(prototypes - prototypes.mean(axis=0), ((0, 0), (0, 1)))
+    axes = np.linalg.svd(centred, full_matrices=False)[2][:2]
+    return centred @ axes.T * np.sign(axes.sum(axis=1) + 1e-9)  # the sign keeps the picture from flipping

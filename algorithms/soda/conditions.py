@@ -100,5 +100,7 @@ class Condition:
                 result = _FUNCTIONS[name, len(arguments)](rows, *values(*arguments))
             case _:
                 functions = ", ".join(name for name, _ in _FUNCTIONS)
-                raise ValueError(f"{ast.unparse(node)!r} is not a channel, a number, a comparison or one of {functions}")
+                raise ValueError(
+                    f"{ast.unparse(node)!r} is not a channel, a number, a comparison or one of {functions}"
+                )
         return np.asarray(result, np.float64)

@@ -46,6 +46,7 @@ class Course:
     returns: list[float] = field(default_factory=list)  # of the model's episodes without exploring
     best: Policy | None = None
     best_return: float | None = None
+    contender: Policy | None = None  # the model's, where it led when training paused
 
     def plan_refit(self, rows: Rows, recent: Floats, atlas: Atlas, task: Task, seed: int) -> None:
         """`recent` are the values that the last model gave to the latest rows."""
@@ -61,25 +62,44 @@ class Course:
         recipe, number, rows = self.recipe, self.number, rows[: self.recipe.rows].copy()
         return lambda: _refit(rows, recipe, number, design)
 
+    @property
+    def kept(self) -> Policy | None:
+        return self.contender or self.best
+
+    def conclude(self) -> None:
+        """Training pauses. Nothing changes that going on would depend on."""
+        if self.model:
+            self.contender = self.model.policy if self._leads() else None
+
     def review(self) -> None:
         """Keep the model's policy if it did best. An old score fades, since the best of many was partly luck."""
-        if not self.model or not self.model.rewarded:
-            return
-        mean = float(np.mean(self.returns)) if len(self.returns) >= _FEWEST_TRIALS else None
-        if self.best_return is None or (mean is not None and mean >= self.best_return):
-            self.best, self.best_return = self.model.policy, mean
-        elif mean is not None:
+        if self.model and self._leads():
+            self.best, self.best_return = self.model.policy, self._mean_return()
+        elif self.best_return is not None and (mean := self._mean_return()) is not None:
             self.best_return += 0.25 * (mean - self.best_return)
-            self.returns = []
+        self.contender, self.returns = None, []
 
     def snapshot(self) -> Snapshot:
-        recipe, best = self.recipe and vars(self.recipe), self.best and self.best.snapshot()
-        return {**vars(self), "model": None, "recipe": recipe, "best": best, "returns": list(self.returns)}
+        policies = {
+            "best": self.best and self.best.snapshot(),
+            "contender": self.contender and self.contender.snapshot(),
+        }
+        recipe = self.recipe and vars(self.recipe)
+        return {**vars(self), **policies, "model": None, "recipe": recipe, "returns": list(self.returns)}
 
     @classmethod
     def restored(cls, snapshot: Snapshot) -> "Course":
-        recipe, best = snapshot["recipe"], snapshot["best"]
-        return cls(**{**snapshot, "recipe": recipe and Recipe(**recipe), "best": best and Policy.restored(best)})
+        policies = {name: snapshot[name] and Policy.restored(snapshot[name]) for name in ("best", "contender")}
+        recipe = snapshot["recipe"] and Recipe(**snapshot["recipe"])
+        return cls(**{**snapshot, **policies, "recipe": recipe, "returns": list(snapshot["returns"])})
+
+    def _mean_return(self) -> float | None:
+        return float(np.mean(self.returns)) if len(self.returns) >= _FEWEST_TRIALS else None
+
+    def _leads(self) -> bool:
+        mean = self._mean_return()
+        ahead = self.best_return is None or (mean is not None and mean >= self.best_return)
+        return bool(self.model and self.model.rewarded and ahead)
 
 
 def _refit(rows: Rows, recipe: Recipe, number: int, design: Design) -> Refit:

@@ -1,6 +1,6 @@
 """Exploring as a chain of options, all of them read off the model that the replay gave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from algorithms.soda.replay import Floats, Indices
 from algorithms.soda.task import Design
 
 FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN = range(4)
-K=dict(pc=.55,pp=.15,pr=.05,down=.2,run=16,cl=25)
+K = dict(pc=0.55, pp=0.15, pr=0.05, down=0.2, run=100, lo=0.1, pat=8, long=10, bounce=0, cl=25)
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class Explorer:
     target: int = 0  # a primitive, a channel or a prototype
     sign: int = 1
     steps_left: int = 0
+    origin: list[float] = field(default_factory=list)  # the levels at which a motion began
+    furthest: float = 0.0
+    steps_without_gain: int = 0
+    correction: int = 0  # the primitive that gets a blocked motion going again
+    corrections_left: int = 0
 
     def babble(self, primitives: int, rng: np.random.Generator) -> int:
         """Before there is any model."""
@@ -37,9 +42,28 @@ class Explorer:
         self.steps_left -= 1
         return self.target
 
-    def act(self, place: Place, model: Model, atlas: Atlas, design: Design, roam: bool, rng: np.random.Generator) -> int:
+    def act(
+        self, place: Place, model: Model, atlas: Atlas, design: Design, roam: bool, rng: np.random.Generator
+    ) -> int:
         """With `roam` it only follows motions."""
         overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
+        if self.kind == FOLLOW and self.steps_left > 0 and self.origin:
+            if (
+                self.steps_left > K["long"]
+                and place.switched
+                and self.corrections_left == 0
+                and rng.random() < K["bounce"]
+            ):
+                self.corrections_left = int(rng.integers(2, 5))
+            if self.corrections_left:
+                self.corrections_left -= 1
+                self.origin, self.furthest, self.steps_without_gain = place.levels.tolist(), 0.0, 0
+                self.steps_left -= 1
+                return self.correction if self.corrections_left > 0 else self.target
+            distance = float(np.square(place.levels - self.origin).sum())
+            self.steps_without_gain = 0 if distance > self.furthest else self.steps_without_gain + 1
+            self.furthest = max(distance, self.furthest)
+            self.steps_left *= self.steps_without_gain < K["pat"]
         if self.steps_left <= 0 or place.switched or overshot:
             self._pick(place, model, atlas, design, roam or self.kind != FOLLOW, rng)
         self.steps_left -= 1
@@ -60,16 +84,25 @@ class Explorer:
     def _pick(
         self, place: Place, model: Model, atlas: Atlas, design: Design, follow: bool, rng: np.random.Generator
     ) -> None:
-        shares = np.cumsum([K['pc'] * design.climbing, K['pr'] * design.climbing, K['pp'] * design.planning])
+        shares = np.cumsum([K["pc"] * design.climbing, K["pr"] * design.climbing, K["pp"] * design.planning])
         draw = 3 if follow or not design.options else int(np.searchsorted(shares, rng.random()))
         self.kind = (CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, FOLLOW)[draw]
-        self.steps_left = int(rng.integers(5, K['cl']))
+        self.steps_left = int(rng.integers(5, K["cl"]))
         if self.kind == CLIMB_CHANNEL:
-            self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < K['down'] else 1
+            self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < K["down"] else 1
         elif self.kind == CLIMB_PROTOTYPE:
             self.target, self.steps_left = place.prototype, 4
         elif self.kind == FOLLOW:
             self.target = int((atlas.novelty(place.prototype) * rng.random(design.primitives)).argmax())
             # Now and then even a primitive that seems to lead nowhere is repeated, in case it does.
             repeats = design.options and (model.sustained[self.target] or rng.random() < 0.03)
-            self.steps_left = int(rng.integers(1, K['run'] + 1)) if repeats else 1
+            self.steps_left = int(K["run"] ** rng.uniform(K["lo"], 1)) if repeats else 1
+            self.origin, self.furthest, self.steps_without_gain = place.levels.tolist(), 0.0, 0
+            self.correction, self.corrections_left = (
+                int(
+                    (
+                        model.sustained * rng.random(design.primitives) * (np.arange(design.primitives) != self.target)
+                    ).argmax()
+                ),
+                0,
+            )

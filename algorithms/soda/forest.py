@@ -40,7 +40,8 @@ class Grove:
         trees = _grown(features[origins], actions, count, targets, seed)
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         children = [
-            root + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
+            root
+            + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
             for tree, root in zip(trees, roots, strict=True)
         ]
         self.forest = Forest(

@@ -15,7 +15,7 @@ from algorithms.soda.replay import NO_ACTION, Floats, Replay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
 
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K=dict(exam=.3,eps=.1,xp=.15,grow=12,lost=60)
+K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60)
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Soda:
         self._replay = Replay(len(design.channels))
         self._atlas = Atlas(len(design.channels), design.primitives)
         self._courses: dict[str, Course] = {}
-        self._task = Task("")
+        self.task = Task("")
         self._condition: Condition | None = None
         self._episode, self._explorer = Episode(), Explorer()
         self._pilot: Pilot | None = None
@@ -51,10 +51,10 @@ class Soda:
 
     @property
     def _course(self) -> Course:
-        return self._courses[self._task.name]
+        return self._courses[self.task.name]
 
     def begin(self, readings: Floats, task: Task, phase: str, continuous: bool) -> None:
-        if task != self._task:
+        if task != self.task:
             self._set_task(task)
             self._recent_values = []
         if not (continuous and self._is_last(readings)):
@@ -106,7 +106,7 @@ class Soda:
         episode = self._episode
         self._add(readings, episode.action)
         self.steps += 1
-        self.progress[self._task.name].steps += 1
+        self.progress[self.task.name].steps += 1
         episode.steps += 1
         if score is None:
             met = bool(self._condition and self._condition.holds_now(self._replay.rows))
@@ -121,18 +121,19 @@ class Soda:
         self._note(score)
 
     def end(self, success: bool) -> None:
-        progress, episode = self.progress[self._task.name], self._episode
+        progress, episode = self.progress[self.task.name], self._episode
         progress.episodes += 1
         if episode.exam:
             progress.record(success, episode.steps)
             self._course.returns.append(episode.discounted_return)
 
     def job(self) -> Callable[[], Refit] | None:
-        course = self._course
+        if (course := self._courses.get(self.task.name)) is None:
+            return None
         if self.steps >= course.refit_at and not course.fresh:
             self._trim()
             recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32)
-            course.plan_refit(self._replay.rows, recent, self._atlas, self._task, int(self._rng.integers(2**31)))
+            course.plan_refit(self._replay.rows, recent, self._atlas, self.task, int(self._rng.integers(2**31)))
         return course.job(self._replay.rows, self._design) if course.recipe and not course.model else None
 
     def adopt(self, result: Refit) -> None:
@@ -141,7 +142,7 @@ class Soda:
         if course.fresh:
             course.values, course.fresh, self._atlas = result.values, False, result.atlas
             rows = len(result.values)
-            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // K['grow'])
+            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // K["grow"])
             self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
             self._explorer.steps_left = 0
 
@@ -151,11 +152,15 @@ class Soda:
 
     def conclude(self) -> None:
         for course in self._courses.values():
-            course.review()
+            course.conclude()
 
-    def performer(self, task: str) -> Performer | None:
-        best = self._courses[task].best if task in self._courses else None
-        return Pilot(best, self._design) if best else None
+    def has_policy(self, task: str) -> bool:
+        return task in self._courses and self._courses[task].kept is not None
+
+    def performer(self, task: str) -> Performer:
+        policy = self._courses[task].kept
+        assert policy
+        return Pilot(policy, self._design)
 
     def coverage(self) -> tuple[int, float]:
         slots = self._atlas.gas.slots
@@ -171,12 +176,12 @@ class Soda:
             uses = {"leaves": leaves, "counts": pilot.uses[leaves], "motion": pilot.motion}
         return {
             "steps": self.steps,
-            "progress": {name: {**vars(p), "curve": np.array(p.curve)} for name, p in self.progress.items()},
+            "progress": {name: progress.snapshot() for name, progress in self.progress.items()},
             "rng": self._rng.bit_generator.state,
             "replay": self._replay.snapshot(),
             "atlas": self._atlas.snapshot(),
             "courses": {name: course.snapshot() for name, course in self._courses.items()},
-            "task": asdict(self._task),
+            "task": asdict(self.task),
             "episode": asdict(self._episode),
             "explorer": asdict(self._explorer),
             "uses": uses,
@@ -185,7 +190,7 @@ class Soda:
 
     def restore(self, snapshot: Snapshot) -> None:
         self.steps, self._rng = snapshot["steps"], restore_generator(snapshot["rng"])
-        self.progress = {name: Progress(**{**p, "curve": p["curve"].tolist()}) for name, p in snapshot["progress"].items()}
+        self.progress = {name: Progress.restored(progress) for name, progress in snapshot["progress"].items()}
         self._replay.restore(snapshot["replay"])
         self._atlas = Atlas.restored(snapshot["atlas"])
         self._courses = {name: Course.restored(course) for name, course in snapshot["courses"].items()}
@@ -195,7 +200,7 @@ class Soda:
         self._stored_uses, self._recent_values = snapshot["uses"], snapshot["recent_values"].tolist()
 
     def _set_task(self, task: Task) -> None:
-        self._task, self._remembered = task, None
+        self.task, self._remembered = task, None
         self._condition = Condition(task.condition, self._design.channels) if task.condition else None
         self.progress.setdefault(task.name, Progress())
         self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
@@ -204,11 +209,11 @@ class Soda:
         model, rng = self._course.model, self._rng
         if phase != TASK:
             return Episode(phase, explore_until=2**31)
-        if model and model.rewarded and rng.random() < K['exam']:
+        if model and model.rewarded and rng.random() < K["exam"]:
             return Episode(phase, exam=True)
-        episode = Episode(phase, stray_rate=rng.uniform(0, 2 * K['eps']))
+        episode = Episode(phase, stray_rate=rng.uniform(0, 2 * K["eps"]))
         # Some episodes branch off early, and any that is still not done after long explores for a while.
-        episode.explore_at = int(rng.integers(K['lost'])) if rng.random() < K['xp'] else int(rng.integers(100, 200))
+        episode.explore_at = int(rng.integers(K["lost"])) if rng.random() < K["xp"] else int(rng.integers(100, 200))
         episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
         return episode
 

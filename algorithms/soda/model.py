@@ -10,7 +10,7 @@ from algorithms.soda.policy import Policy
 from algorithms.soda.replay import NO_ACTION, Floats, Indices, Rows
 from algorithms.soda.senses import Senses
 
-K=dict(g=.98,it=30,lb=1,few=8,dyn=0.,pw=1)
+K = dict(g=0.98, it=30, lb=1, few=8, dyn=0.0, n=0, lam=0.8)
 _PLANNING_DISCOUNT, _PLANNING_SWEEPS = 0.95, 20
 
 
@@ -35,7 +35,7 @@ def fit(
     rewards, carry = _shifted(rows["reward"][ends], rows["terminal"][ends])
     rewarded = int(np.count_nonzero(rewards))
 
-    rare = 0 < rewarded < K['few']
+    rare = 0 < rewarded < K["few"]
     values = values.astype(np.float32)
     if rewarded and (rare or not values.any()):
         values = _retraced(values, origins, rewards, carry)
@@ -44,11 +44,15 @@ def fit(
         targets = np.column_stack([2 * targets, moves])
     grove = Grove(senses.features(rows["readings"], memories), origins, actions, primitives, targets, seed)
 
-    for _ in range(K['it'] if rewarded else 0):
+    for _ in range(K["it"] if rewarded else 0):
         values = grove.read(grove.pooled(rewards + carry * values[ends])).max(axis=0)
-        if rare and K['lb']:  # averaging would wash out the few paths that worked
+        if rare and K["lb"]:  # averaging would wash out the few paths that worked
             values[origins] = np.maximum(values[origins], (rewards + carry * values[ends]))
     returns = rewards + carry * values[ends]
+    if K["n"]:
+        goes_on = np.append((actions[1:] == actions[:-1]) & (origins[1:] == ends[:-1]), False) * np.float32(K["lam"])
+        for _ in range(K["n"]):
+            returns = rewards + carry * (values[ends] + goes_on * (np.roll(returns, -1) - values[ends]))
     policy = Policy(senses, grove.forest, grove.pooled(returns), grove.pooled(returns - values[origins]))
 
     ahead = novelty.max(axis=1)
@@ -61,7 +65,7 @@ def fit(
 
 def _shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """The same task with the usual reward at zero, so that a cost for each step becomes a prize for ending."""
-    usual, discount = np.median(rewards), K['g']
+    usual, discount = np.median(rewards), K["g"]
     shifted = rewards - usual - terminal * usual * discount / (1 - discount)
     return (shifted / (np.abs(shifted).max() or 1)).astype(np.float32), np.float32(discount) * ~terminal
 

@@ -10,7 +10,7 @@ from algorithms.soda.replay import NO_ACTION, Floats, Indices
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design
 
-K=dict(stick=.005,pen=.02,adv=.5)
+K = dict(stick=0.005, pen=0.02, adv=0.5)
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Pilot:
         self.decisions = 0
         self.motion = NO_ACTION
         self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf in this episode
-        self._commitment, self._weariness = K['stick'] * design.options, K['pen'] * design.loop_breaking
+        self._commitment, self._weariness = K["stick"] * design.options, K["pen"] * design.loop_breaking
         self._remembered: Floats | None = None
 
     def act(self, readings: Floats) -> int:
@@ -54,7 +54,7 @@ class Pilot:
         value = float(values.max()) / leaves.shape[1]
         stake = abs(value) + 1e-4
         # What was already done in a place like this is worth a little less each time, which breaks loops.
-        worth = K['adv']*advantages + (1-K['adv'])*values - self._weariness * stake * uses
+        worth = K["adv"] * advantages + (1 - K["adv"]) * values - self._weariness * stake * uses
         if self.motion != NO_ACTION:
             worth[self.motion] += self._commitment * stake * leaves.shape[1]
         return int(worth.argmax()), value

@@ -53,13 +53,27 @@ class Progress:
             self.curve = self.curve[:1000:2] + self.curve[1000:]
         self.curve.append([self.steps, float(success), length])
 
+    def snapshot(self) -> Snapshot:
+        return {**vars(self), "curve": np.array(self.curve)}
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> "Progress":
+        return cls(**{**snapshot, "curve": snapshot["curve"].tolist()})
+
     @property
     def success_rate(self) -> float | None:
         return float(np.mean([success for _, success, _ in self.curve[-50:]])) if self.curve else None
 
-    def mastered(self, goal: float) -> bool:
-        """It reaches the goal over 100 episodes, and has stopped getting quicker."""
-        if len(self.curve) < 150:
+    def smoothed(self) -> list[list[float]]:
+        """The curve, with each success and length as the mean of the last 20."""
+        points = np.array(self.curve).reshape(-1, 3)
+        sums, counts = np.cumsum(points[:, 1:], axis=0), np.minimum(np.arange(1, len(points) + 1), 20)
+        sums[20:] = sums[20:] - sums[:-20]
+        return np.column_stack([points[:, 0], sums / counts[:, None]]).tolist()
+
+    def mastered(self, goal: float, since: int) -> bool:
+        """After that step it has reached the goal over 100 episodes, and has stopped getting quicker."""
+        if len(self.curve) < 150 or self.curve[-150][0] <= since:
             return False
         _, successes, lengths = np.array(self.curve[-150:]).T
         return bool(successes[-100:].mean() >= goal and abs(lengths[75:].mean() / lengths[:75].mean() - 1) < 0.02)
@@ -77,6 +91,7 @@ class Learner(Protocol):
     """A step machine: `begin`, then `act` and `learn` in turn, then `end`. It cannot act while a `job` is due."""
 
     steps: int
+    task: Task  # of the latest episode
     progress: dict[str, Progress]
 
     def begin(self, readings: Floats, task: Task, phase: str, continuous: bool) -> None:
@@ -104,7 +119,9 @@ class Learner(Protocol):
     def conclude(self) -> None:
         """Training ends, so settle which policy is kept."""
 
-    def performer(self, task: str) -> Performer | None: ...
+    def has_policy(self, task: str) -> bool: ...
+
+    def performer(self, task: str) -> Performer: ...
 
     def coverage(self) -> tuple[int, float]:
         """How many prototypes there are, and the share of their options that has been tried."""

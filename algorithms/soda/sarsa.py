@@ -1,0 +1,92 @@
+"""The paper's options, learned by SARSA. The paper gives no constants for it, so these are ours."""
+
+from typing import Any
+
+import numpy as np
+
+from algorithms.gng import GrowingNeuralGas
+from algorithms.snapshot import Snapshot
+from algorithms.soda.replay import Floats
+
+CLIMB, MOTIONS = -1, 4  # an option is the climb, or the trajectory of one of the first primitives
+_RATE, _DISCOUNT, _EXPLORATION = 0.1, 0.9, 0.1
+_SUMMIT = 2.0  # the paper's radius, in raw units
+_LONGEST_CLIMB, _LONGEST_TRAJECTORY = 10, 30
+
+
+class Table:
+    def __init__(self) -> None:
+        self.rows: dict[str, dict[int, float]] = {}
+
+    def value(self, state: str, action: int) -> float:
+        return self.rows.get(state, {}).get(action, 0.0)
+
+    def choose(self, state: str, actions: int, rng: np.random.Generator | None, exploration: float) -> int:
+        values = np.array([self.value(state, action) for action in range(actions)])
+        if rng is None:
+            return int(values.argmax())
+        return int(rng.choice(np.flatnonzero((values == values.max()) | (rng.random() < exploration))))
+
+    def update(self, state: str, action: int, target: float) -> None:
+        old = self.value(state, action)
+        self.rows.setdefault(state, {})[action] = old + _RATE * (target - old)
+
+    def snapshot(self) -> Snapshot:
+        entries = [(index, *entry) for index, row in enumerate(self.rows.values()) for entry in row.items()]
+        return {"states": "\n".join(self.rows).encode(), "entries": np.array(entries)}
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> "Table":
+        table, states = cls(), snapshot["states"].decode().split("\n")
+        for index, action, value in snapshot["entries"].tolist():
+            table.rows.setdefault(states[int(index)], {})[int(action)] = value
+        return table
+
+
+class Options:
+    """Runs one option at a time. With no generator it is greedy, and does not learn."""
+
+    def __init__(
+        self, gas: GrowingNeuralGas, primitives: int, table: Table, rng: np.random.Generator | None = None
+    ) -> None:
+        self.primitives, self.motions, self.table = primitives, min(MOTIONS, primitives), table
+        self.running: dict[str, Any] | None = None
+        self._gas, self._rng = gas, rng
+
+    def nearest(self, readings: Floats) -> int:
+        return int(self._gas.serials[self._gas.squared_distances(readings).argmin()])
+
+    def start(self, option: int, readings: Floats) -> int | None:
+        self.running = {"option": option, "home": self.nearest(readings), "steps": 0, "last": None, "queue": []}
+        return self.act(readings)
+
+    def act(self, readings: Floats) -> int | None:
+        """The option's next primitive, or None once it has ended."""
+        if (run := self.running) is None:
+            return None
+        distances = self._gas.squared_distances(readings)
+        top = self._gas.serials[np.argsort(distances, kind="stable")[:3]].tolist()
+        own = distances[self._gas.serials == run["home"]].min(initial=np.inf)
+        closeness, climbing, left = 1 / max(float(own), 1.0), run["option"] == CLIMB, top[0] != run["home"]
+        arrived = climbing and own <= _SUMMIT**2
+        ended = left or arrived or run["steps"] >= (_LONGEST_CLIMB if climbing else _LONGEST_TRAJECTORY)
+        run["steps"] += 1
+        if run["queue"] and not ended:
+            return run["queue"].pop(0)
+        state = f"{run['option']} {top}"
+        action = self.table.choose(state, self.primitives if climbing else self.motions, self._rng, _EXPLORATION)
+        if run["last"] and self._rng:
+            last_state, last_action, last_closeness = run["last"]
+            reward = (closeness if arrived else closeness - last_closeness - 1) if climbing else closeness * (not left)
+            self.table.update(
+                last_state, last_action, reward + _DISCOUNT * self.table.value(state, action) * (not ended)
+            )
+        if ended:
+            self.running = None
+            return None
+        run["last"] = [state, action, closeness]
+        if climbing:
+            return action
+        # A primitive cannot be done in part, so the correction is one step in three.
+        run["queue"] = [run["option"], action]
+        return run["option"]

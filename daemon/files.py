@@ -14,12 +14,12 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def put_in_place(finished: Path, path: Path) -> None:
-    _sync(finished)
+    sync(finished)
     finished.replace(path)
-    _sync(path.parent)
+    sync(path.parent)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -1,0 +1,21 @@
+"""The `otp` command. Each subcommand imports what it needs when it runs, so that the quick ones start quickly."""
+
+import json
+import os
+import sys
+
+from daemon.errors import ConfigError, Refusal
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small arrays, more threads only burn time
+    from daemon.cli.app import build
+    from daemon.cli.output import harmless
+
+    try:
+        build(sys.argv[1:2])(prog_name="otp")
+    except Refusal as refusal:
+        if "--json" in sys.argv:
+            print(json.dumps({"ok": False, "error": str(refusal)}))
+        print("\n".join(f"otp: {harmless(line)}" for line in str(refusal).splitlines()), file=sys.stderr)
+        sys.exit(2 if isinstance(refusal, ConfigError) else 1)

@@ -1,0 +1,82 @@
+"""`otp doctor`. It moves nothing."""
+
+import logging
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from daemon.cli.here import Here
+from daemon.config.file import ConfigFile
+from daemon.config.model import Config
+from daemon.core.body import Body
+from daemon.core.front_ends import FrontEndPlan
+from daemon.errors import Refusal
+from daemon.remote import Remote, Unreachable
+from daemon.soda.rovers import world_of
+
+_SECONDS_TO_CONNECT = 20  # a Pioneer is tried at five rates
+
+
+def examine(file: ConfigFile) -> dict[str, str]:
+    here = Here(file)
+    config, running = here.config, here.running()
+    health = here.ask("status", {})["health"] if running else _devices(config)
+    checks: dict[str, Callable[[], object]] = {"mqtt": lambda: _broker(config)}
+    if config.body.kind not in ("sim", "gym") or config.camera.source == "sim":
+        checks |= {"camera": lambda: here.frames(2), "models": FrontEndPlan(config).load}
+    if not running:
+        checks |= {
+            "state": lambda: _state(here),
+            **({"world": lambda: world_of(config)} if config.body.kind == "gym" else {}),
+        }
+    if any(step.sound for action in config.actions for step in action.steps):
+        checks["sound"] = lambda: _sounds(config)
+    for part, check in checks.items():
+        try:
+            check()
+            health.setdefault(part, "ok")
+        except Refusal as refusal:
+            health[part] = str(refusal)
+    return health
+
+
+def _devices(config: Config) -> dict[str, str]:
+    logging.getLogger("hw").setLevel(logging.ERROR)
+    with closing(Body(config, lambda: None, lambda *_: None)) as body:
+        deadline = time.monotonic() + _SECONDS_TO_CONNECT
+        while body.base and body.base.connecting and time.monotonic() < deadline:
+            body.base.heartbeat()
+            time.sleep(0.05)
+        for control in body.controls:
+            control.tried.wait(2)
+        return {part: fault or "ok" for part, fault in body.health().items()}
+
+
+def _broker(config: Config) -> None:
+    try:
+        with Remote(config.mqtt, config.folder, config.name):
+            pass
+    except Unreachable as error:
+        raise Refusal(
+            f"{error}; `sudo systemctl start mosquitto` starts a local one, and [mqtt] names another"
+        ) from None
+
+
+def _state(here: Here) -> None:
+    here.learning()
+    try:
+        with tempfile.TemporaryFile(dir=here.config.state_directory, buffering=0) as file:
+            file.write(bytes(1 << 20))
+    except OSError as error:
+        raise Refusal(f"cannot write to {here.config.state_directory}: {error.strerror}") from None
+
+
+def _sounds(config: Config) -> None:
+    if not shutil.which("aplay"):
+        raise Refusal("sound files need aplay: sudo apt install alsa-utils")
+    for action in config.actions:
+        for step in action.steps:
+            if step.sound and not config.path(step.sound).is_file():
+                raise Refusal(f"the action {action.name!r} plays {config.path(step.sound)}, which is missing")

@@ -1,0 +1,96 @@
+"""`otp try-cues`: the daemon's recogniser on folders of pictures."""
+
+import mimetypes
+import os
+import sys
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+from daemon.cli.output import columns, harmless, say
+from daemon.config.model import Config
+from daemon.core.front_ends import FrontEndPlan
+from daemon.core.teaching import stored_dog
+from daemon.errors import ConfigError, Refusal
+from hw.pictures import PictureError, read_picture
+
+_CLUTTER = (".", "__MACOSX", "@eaDir")
+
+
+def pictures_under(folder: Path) -> list[Path]:
+    if folder.is_file():
+        return [folder]
+    if not folder.is_dir():
+        raise ConfigError(f"{folder}: there is no such folder")
+    found = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith(_CLUTTER))
+        found += [Path(parent, name) for name in sorted(files) if _names_a_picture(name.lower())]
+    return found
+
+
+def _names_a_picture(name: str) -> bool:
+    kind = mimetypes.guess_type(name)[0] or ""
+    return not name.startswith(".") and (kind.startswith("image/") or name.endswith((".webp", ".jfif", ".avif")))
+
+
+def _cue_of(picture: Path, root: Path) -> str | None:
+    parts = picture.relative_to(root).parts
+    return unicodedata.normalize("NFC", parts[0]) if len(parts) > 1 else None
+
+
+def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
+    """False if a picture could not be read."""
+    lessons: dict[str, list[Path]] = {}
+    for picture in pictures_under(teach):
+        if cue := _cue_of(picture, teach):
+            lessons.setdefault(cue, []).append(picture)
+    if not lessons:
+        raise ConfigError(f"{teach} needs a folder of pictures for each cue")
+    if not (questions := pictures_under(test)):
+        raise ConfigError(f"{test} holds no pictures")
+    front_end, recogniser, cues = FrontEndPlan(config).load(), stored_dog(config, {}).recogniser, list(lessons)
+    try:
+        taught = recogniser.teach(
+            [[front_end.look(read_picture(file)) for file in files] for files in lessons.values()]
+        )
+    except PictureError as error:
+        raise Refusal(str(error)) from None
+    if not (names := {number: cues[index] for number, index in taught.items()}):
+        raise Refusal(f"nothing can be seen in the pictures under {teach}")
+    for cue in sorted(set(cues) - set(names.values())):
+        print(f"otp: nothing was learned from the pictures of {harmless(cue)}", file=sys.stderr)
+    if job := recogniser.job(front_end.layout):
+        recogniser.adopt(job(front_end))
+
+    outcomes: list[tuple[str | None, str | None, str]] = []
+    for picture in questions:
+        try:
+            verdict = recogniser.verdict(front_end.look(read_picture(picture)))
+        except PictureError as error:
+            print(f"otp: {harmless(error)}", file=sys.stderr)
+            continue
+        nearest = names[verdict.nearest] if verdict else next(iter(names.values()))  # a blank is as near to any
+        named, confidence = nearest if verdict and verdict.accepted else None, verdict.confidence if verdict else 0.0
+        outcomes.append((shown := _cue_of(picture, test), named, nearest))
+        if as_json or shown is None:
+            result = {"file": str(picture), "cue": named, "nearest": nearest, "confidence": round(confidence, 4)}
+            say(as_json, result, f"{picture}: {named or f'no cue; nearest {nearest}'} ({confidence:.2f})")
+    if not as_json and (labelled := [outcome for outcome in outcomes if outcome[0]]):
+        say(False, None, *_summary(labelled, cues))
+    return len(outcomes) == len(questions)
+
+
+def _summary(outcomes: list[tuple[str | None, str | None, str]], cues: list[str]) -> list[str]:
+    counts = Counter((shown, named) for shown, named, _ in outcomes)
+    rows = [
+        [shown or "", *(str(counts[shown, named] or ".") for named in (*cues, None))]
+        for shown in dict.fromkeys(shown for shown, _, _ in outcomes)
+    ]
+    lines = columns([["shown \\ named", *cues, "(none)"], *rows])
+    if taught := [outcome for outcome in outcomes if outcome[0] in cues]:
+        named, nearest = (sum(outcome[0] == outcome[part] for outcome in taught) / len(taught) for part in (1, 2))
+        lines.append(f"accuracy {named:.1%} of {len(taught)} pictures; the nearest cue is right for {nearest:.1%}")
+    if strangers := [named for shown, named, _ in outcomes if shown not in cues]:
+        lines.append(f"untaught cues accepted: {1 - strangers.count(None) / len(strangers):.1%} of {len(strangers)}")
+    return lines

@@ -1,0 +1,160 @@
+"""A subcommand for each command of the table, sent over MQTT."""
+
+import json
+from collections.abc import Callable
+from dataclasses import MISSING, fields
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from daemon.cli.output import ConfigOption, JsonOption, columns, harmless, say, status_lines
+from daemon.commands import Answer, Command
+from daemon.config.broker import Broker
+from daemon.config.file import DEFAULT_NAME, ConfigFile, read_config
+from daemon.errors import ConfigError, Refusal
+from daemon.remote import Remote, Unreachable
+
+_USUAL_TYPES = {"port": int, "tls": bool, "pictures": bool}
+
+
+def connect(file: ConfigFile, watching: bool = False, everyone: bool = False) -> Remote:
+    """Checks the whole config, which takes longer than the command does, only if its few keys here look odd."""
+    name, mqtt = file.table.get("name", DEFAULT_NAME), file.table.get("mqtt", {})
+    plain_name = isinstance(name, str) and name.isascii() and name.replace("-", "_").isidentifier()
+    if (
+        plain_name
+        and isinstance(mqtt, dict)
+        and mqtt.keys() <= Broker.__annotations__.keys()
+        and all(type(value) is _USUAL_TYPES.get(key, str) for key, value in mqtt.items())
+    ):
+        broker = Broker(**mqtt)
+    else:
+        from daemon.config.checking import checked
+
+        config = checked(file, file.table)
+        name, broker = config.name, config.mqtt
+    return Remote(broker, file.folder, "+" if everyone else name, watching)
+
+
+def ask(path: Path | None, verb: str, arguments: dict[str, Any], without_daemon: bool = False) -> Answer:
+    """Where the broker cannot reach the robot, its local socket may."""
+    file = read_config(path)
+    try:
+        with connect(file) as remote:
+            answer = remote.ask(verb, arguments)
+    except Unreachable:
+        from daemon.cli.here import Here
+
+        here = Here(file)
+        if not (without_daemon or here.running()):
+            raise
+        answer = here.ask(verb, arguments)
+    if not answer["ok"]:
+        raise Refusal(answer["error"])
+    return answer
+
+
+def subcommand(command: type[Command]) -> Callable[..., None]:
+    def send(config: Path | None, as_json: bool, **arguments: Any) -> None:
+        answer = ask(config, command.verb, arguments, without_daemon=command.verb == "reset")
+        say(as_json, answer, ", ".join(f"{k} {v}" for k, v in answer.items() if k not in ("ok", "id")) or "done")
+
+    def parameter(name: str, kind: Any, default: Any) -> Parameter:
+        return Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind, default=default)
+
+    own = [
+        parameter(
+            field.name, Annotated[field.type, typer.Argument()], Parameter.empty if field.default is MISSING else None
+        )
+        for field in fields(command)  # type: ignore[arg-type]
+    ]
+    every = [*own, parameter("config", ConfigOption, None), parameter("as_json", JsonOption, False)]
+    send.__signature__, send.__doc__ = Signature(every), command.__doc__  # type: ignore[attr-defined]
+    send.__annotations__ = {entry.name: entry.annotation for entry in every}
+    return send
+
+
+def status(
+    everyone: Annotated[bool, typer.Option("--all", help="List every robot on the broker.")] = False,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the mode, cues, progress and health."""
+    if not everyone:
+        answer = ask(config, "status", {})
+        return say(as_json, answer, *status_lines(answer))
+    with connect(read_config(config), watching=True, everyone=True) as remote:
+        remote.catch_up()
+    robots = [
+        {**remote.statuses.get(name, {}), "name": name, "online": up} for name, up in sorted(remote.online.items())
+    ]
+    health = {True: "healthy", False: "needs attention"}
+    rows = [
+        [
+            r["name"],
+            "online" if r["online"] else "offline",
+            str(r.get("mode", "")),
+            health[bool(r.get("healthy"))] * r["online"],
+        ]
+        for r in robots
+    ]
+    return say(as_json, robots, *columns(rows) or ["no robot is on the broker"])
+
+
+def configure(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[set KEY=VALUE... | reset KEY... | schema]")] = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change settings while running, or list each with where its value comes from."""
+    match words or []:
+        case []:
+            answer = ask(config, "config", {}, without_daemon=True)
+            rows = [
+                [key, s["source"], json.dumps(s["value"], ensure_ascii=False)[:70]]
+                for key, s in answer["settings"].items()
+            ]
+            return say(as_json, answer, *columns([["KEY", "FROM", "VALUE"], *rows]))
+        case ["schema"]:
+            from daemon.config.checking import schema
+
+            return print(json.dumps(schema(), indent=1))
+        case ["reset", *keys] if keys:
+            arguments: dict[str, Any] = {"reset": keys}
+        case ["set", key, value] if "=" not in key:
+            arguments = {"set": {key: value}}
+        case ["set", *pairs] if pairs and all("=" in pair for pair in pairs):
+            arguments = {"set": dict(pair.split("=", 1) for pair in pairs)}
+        case _:
+            raise ConfigError(
+                "use `otp config`, `otp config set KEY=VALUE...`, `otp config reset KEY...` or `otp config schema`"
+            )
+    answer = ask(config, "config", arguments, without_daemon=True)
+    waiting = ", ".join(answer["restart_needed"])
+    return say(as_json, answer, f"saved; a restart will apply {waiting}" if waiting else "done")
+
+
+def watch(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+    """A live view of status and events. With --json, a line for each."""
+    from rich.live import Live
+    from rich.text import Text
+
+    with connect(read_config(config), watching=True) as remote, Live(auto_refresh=False, redirect_stdout=False) as live:
+        if as_json:
+            live.stop()
+        shown: list[Any] = [None, None]
+        while remote.wait(lambda: remote.events or [remote.status, remote.online] != shown, float("inf")):
+            while remote.events:
+                event = remote.events.popleft()
+                words = " ".join(f"{key}={value}" for key, value in event.items() if value is not None)
+                print(json.dumps(event), flush=True) if as_json else live.console.print(Text(harmless(words)))
+            if as_json and remote.status and remote.status != shown[0]:
+                print(json.dumps({"type": "status", **remote.status}), flush=True)
+            shown[:] = remote.status, dict(remote.online)
+            lines = status_lines(remote.status) if remote.status and any(remote.online.values()) else ["offline"]
+            live.update(Text("\n".join(map(harmless, lines))), refresh=not as_json)
+
+
+SPECIAL: dict[str, Callable[..., None]] = {"status": status, "config": configure, "watch": watch}

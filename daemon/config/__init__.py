@@ -1,0 +1,1 @@
+"""The config: its file, its model, and changes made while running."""

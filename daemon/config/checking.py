@@ -1,0 +1,66 @@
+"""From a table of keys to a `Config`, or to an error that names each wrong key."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from daemon.config.file import ConfigFile, read_config
+from daemon.config.model import Config
+from daemon.errors import ConfigError, explain, unknown
+from daemon.soda.tasks import check_tasks
+
+
+def load(path: Path | None) -> Config:
+    file = read_config(path)
+    return checked(file, file.table)
+
+
+def checked(file: ConfigFile, table: Mapping[str, Any], blame_file: bool = True) -> Config:
+    try:
+        config = Config.model_validate(table)
+        config._folder = file.folder
+        check_tasks(config)
+    except ValidationError as error:
+        problems = [_explained(problem) for problem in error.errors()[:10]]
+    except ValueError as error:
+        problems = [str(error)]
+    else:
+        return config
+    raise ConfigError("\n".join(f"{file}: {problem}" if blame_file else problem for problem in problems))
+
+
+@cache
+def schema() -> dict[str, Any]:
+    return Config.model_json_schema()
+
+
+@cache
+def keys() -> dict[str, dict[str, Any]]:
+    """Every dotted key, tables included, with its schema."""
+    return dict(_keys(schema(), ""))
+
+
+def _keys(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, entry in table["properties"].items():
+        yield prefix + name, entry
+        if reference := entry.get("$ref") or entry.get("items", {}).get("$ref"):
+            yield from _keys(schema()["$defs"][reference.rpartition("/")[2]], f"{prefix}{name}.")
+
+
+def unknown_key(key: str) -> str:
+    """Suggests the same name in another table, or else the nearest in its own."""
+    table, _, name = key.rpartition(".")
+    elsewhere = [known for known in keys() if known.rpartition(".")[2] == name.lower()]
+    siblings = [known for known in keys() if known.rpartition(".")[0] == table]
+    if elsewhere:
+        return f"unknown key {key[:80]!r}; did you mean {' or '.join(map(repr, elsewhere[:3]))}?"
+    return unknown("key", key, siblings or keys())
+
+
+def _explained(problem: Mapping[str, Any]) -> str:
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return unknown_key(".".join(part for part in problem["loc"] if isinstance(part, str)))
+    return explain(problem)

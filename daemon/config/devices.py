@@ -1,0 +1,114 @@
+"""The config's sections about the robot's body."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from daemon.config.section import AnyCase, Line, Section, key
+from daemon.errors import Refusal
+from daemon.requests import read_line
+
+
+class Camera(Section):
+    source: str = key(
+        "/dev/video0", "A V4L2 device, `picamera`, a video file, one picture file, or `sim`.", min_length=1
+    )
+
+    @field_validator("source")
+    @classmethod
+    def _not_a_url(cls, source: str) -> str:
+        if "://" in source:
+            raise ValueError("network cameras are not supported")
+        return "sim" if source.strip().lower() == "sim" else source
+
+
+class Body(Section):
+    kind: Annotated[Literal["none", "sim", "pioneer", "create2", "gym"], AnyCase] = key("none", "What it drives.")
+    world: Annotated[Literal["gripper", "t-maze"], AnyCase] = key("gripper", "The world of `sim`.")
+    random_sides: bool = key(False, "In the gripper world, either puck may start on the left.")
+    render: bool = key(False, "In the gripper world, draw camera frames and find the blobs in them.")
+    env: str | None = key(None, "The world of `gym`, as `gymnasium.make` takes it.")
+    port: str = key("/dev/ttyUSB0", "A serial device or a pyserial URL.", min_length=1)
+    baud: int | None = key(None, "Without it, 115200 for a Create, and each of a Pioneer's rates in turn.", ge=300)
+    beams_inverted: bool = key(False, "For a Pioneer whose beams read as broken while they are clear.")
+
+    @model_validator(mode="after")
+    def _gym_has_a_world(self) -> Self:
+        if self.kind == "gym" and not self.env:
+            raise ValueError('kind = "gym" needs body.env, such as "MountainCar-v0"')
+        return self
+
+    @property
+    def physical(self) -> bool:
+        return self.kind in ("pioneer", "create2")
+
+
+class Safety(Section):
+    max_speed: float = key(0.2, "Metres a second.", ge=0.03, le=0.5)
+    max_turn_rate: float = key(45, "Degrees a second.", ge=15, le=120)
+    max_travel: float = key(3.5, "Metres from where a person last started or resumed it.", gt=0, le=100)
+    min_clearance: float = key(0.25, "Metres that sonar must show free in the direction of travel.", ge=0, le=2)
+    min_volts: float | None = key(None, "A low battery. Without it, 11.2 for a Pioneer and 12.8 for a Create.", ge=0)
+    max_stalls: int = key(4, "Stalls or bumps in a row before it waits for help.", ge=1, le=20)
+    resume_motion: bool = key(False, "After a restart, let a physical base go on with nobody's go-ahead.")
+
+
+class Colour(Section):
+    hue: float = key(..., "Degrees round the colour wheel: red 0, green 120, blue 240.", ge=0, le=360)
+    hue_range: float = key(20, "Degrees to each side.", gt=0, le=90)
+    min_saturation: float = key(0.45, "0 to 1.", ge=0, le=1)
+    min_value: float = key(0.15, "0 to 1.", ge=0, le=1)
+
+
+class Colours(Section):
+    red: Colour = key(Colour.model_construct(hue=0.0), "The red puck.")
+    green: Colour = key(Colour.model_construct(hue=120.0), "The goal wall.")
+    blue: Colour = key(Colour.model_construct(hue=230.0), "The blue puck.")
+
+
+class Gpio(Section):
+    chip: str = key("pinctrl-*", "The chip's label, as `gpiodetect` shows it; `*` stands for any text.")
+    debounce_seconds: float = key(0.01, "How long a line must be steady.", ge=0, le=0.2)
+    outer_beam: Line | None = key(None, "A break beam's line, low while the beam is broken.")
+    inner_beam: Line | None = key(None, "Likewise.")
+
+
+class Signals(Section):
+    led: Line | None = key(None, "The GPIO line of an LED that signals the mode, a cue seen and the action tried.")
+    buzzer: Line | None = key(None, "The line of an active buzzer that does the same, and barks.")
+    base_beeper: bool = key(False, "Signal on the base's own beeper too.")
+
+
+class Button(Section):
+    gpio: Line | None = key(None, "The line of a button to ground.")
+    base: Annotated[Literal["clean", "spot", "dock", "minute", "hour", "day"] | None, AnyCase] = key(
+        None, "A button on a Create."
+    )
+    device: str | None = key(None, "A keyboard, clicker or gamepad: its path under /dev/input, or its name.")
+    code: str | None = key(None, "Its key, such as `KEY_PAGEDOWN` or `BTN_SOUTH`.")
+    press: str | None = key(None, "A command and its arguments, such as `reward` or `mode train`.")
+    hold: str | None = key(None, "The command for a press of one second.")
+
+    @field_validator("press", "hold")
+    @classmethod
+    def _is_a_command(cls, line: str | None) -> str | None:
+        try:
+            return line if line is None or read_line(line) else None
+        except Refusal as refusal:
+            raise ValueError(str(refusal)) from None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        self.only_one_of("gpio", "base", "device")
+        if (self.device is None) != (self.code is None):
+            raise ValueError("device and code go together")
+        if not (self.press or self.hold):
+            raise ValueError("give press, hold or both")
+        return self
+
+    @property
+    def source(self) -> str:
+        """As the device's reader names it."""
+        if self.gpio is not None:
+            return f"gpio {self.gpio}"
+        return f"base {self.base}" if self.base else f"{self.device} {(self.code or '').upper()}"

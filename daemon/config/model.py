@@ -1,0 +1,147 @@
+"""The config model: every key with its default, bounds and meaning."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from algorithms.soda.conditions import Condition
+from daemon import models
+from daemon.config.actions import PAPER_ACTIONS, Action
+from daemon.config.broker import Broker
+from daemon.config.devices import Body, Button, Camera, Colours, Gpio, Safety, Signals
+from daemon.config.file import DEFAULT_NAME, SYSTEM_FILE, resolved
+from daemon.config.section import AnyCase, Name, Section, key
+
+
+class State(Section):
+    directory: str = key("state", "Where learning is kept. Under systemd it is `$STATE_DIRECTORY`.", min_length=1)
+
+
+class Web(Section):
+    enabled: bool = key(True, "Serve the teaching page.")
+    host: str = key("127.0.0.1", "The address to listen on. Any but loopback needs a token.", min_length=1)
+    port: int = key(8737, "Its port; 0 takes a free one.", ge=0, le=65535)
+    token_file: str | None = key(None, "Holds the token. The systemd credential `web-token` comes first.")
+    names: list[str] = key([], "Host names that the page is reached by, besides the machine's own.")
+
+
+class HomeAssistant(Section):
+    enabled: bool = key(True, "Announce the robot to Home Assistant.")
+    prefix: str = key("homeassistant", "Its discovery prefix.", pattern=r"^[^+#\x00]+$")
+
+
+class Otp(Section):
+    feedback_seconds: float = key(3.0, "How long a trial waits for reward or punishment.", gt=0, le=600)
+    front_end: Annotated[Literal["auto", "hands", "general", "shape"], AnyCase] = key(
+        "auto", "`auto` sees hands, cards and objects. `shape` sees cards, and needs no model."
+    )
+    models: str | None = key(None, "The folder of vision models. Without it, `$OTP_MODELS` or the user's cache.")
+
+
+class Soda(Section):
+    task: Name | None = key(None, "The task to learn or run. Without it, `fetch-red`, or `world` where that scores.")
+    alternate_with: Name | None = key(None, "A task that undoes it. The two take turns, and nothing is ever put back.")
+    seed: int = key(0, "Of a new learner.", ge=0, lt=2**63)
+    babble_steps: int | None = key(None, "Without it, 1,000; under the paper's profile 5,000.", ge=10)
+    options_steps: int | None = key(None, "Without it, 1,500; under the paper's profile at most 10,000.", ge=1)
+    task_steps: int = key(60_000, "The most steps that one run of `task` takes.", ge=1)
+    episode_steps: int = key(300, "The longest episode, where no world sets that.", ge=1, le=100_000)
+    success_goal: float = key(0.97, "`task` ends at this success rate, once episodes stop getting shorter.", gt=0, le=1)
+
+
+class Task(Section):
+    name: Name = key(..., "Its name. That of a shipped task replaces it.")
+    condition: str | None = key(None, "When it is done. Without one, `reward` says so.")
+
+    @field_validator("condition")
+    @classmethod
+    def _is_readable(cls, text: str | None) -> str | None:
+        if text is not None:
+            Condition(text)
+        return text
+
+
+class Config(Section):
+    name: Name = key(DEFAULT_NAME, "MQTT topics are `otp/<name>/...`.")
+    profile: Annotated[Literal["default", "paper"], AnyCase] = key("default", "`paper` is both learners as published.")
+    state: State = Field(default_factory=State.model_construct)
+    mqtt: Broker = Field(default_factory=Broker)
+    web: Web = Field(default_factory=Web.model_construct)
+    home_assistant: HomeAssistant = Field(default_factory=HomeAssistant.model_construct)
+    camera: Camera = Field(default_factory=Camera.model_construct)
+    body: Body = Field(default_factory=Body.model_construct)
+    safety: Safety = Field(default_factory=Safety.model_construct)
+    otp: Otp = Field(default_factory=Otp.model_construct)
+    soda: Soda = Field(default_factory=Soda.model_construct)
+    colours: Colours = Field(default_factory=Colours.model_construct)
+    gpio: Gpio = Field(default_factory=Gpio.model_construct)
+    signals: Signals = Field(default_factory=Signals.model_construct)
+    actions: list[Action] = Field(PAPER_ACTIONS, validate_default=True, min_length=1, max_length=128)  # type: ignore[assignment]
+    tasks: list[Task] = Field([], max_length=32)
+    buttons: list[Button] = Field([], max_length=64)
+    _folder: Path = PrivateAttr(Path())
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_topic(cls, name: str) -> str:
+        if set(name) & set("/+#"):
+            raise ValueError("a robot's name has no /, + or #")
+        return name
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        _distinct("actions", (action.name.casefold() for action in self.actions))
+        _distinct("tasks", (task.name.casefold() for task in self.tasks))
+        _distinct("buttons", (button.source for button in self.buttons))
+        _distinct("gpio", (f"line {line}" for line in (*self.input_lines, *self.output_lines)))
+        for action in self.actions:
+            if self.body.kind == "none" and any(step.needs_base for step in action.steps):
+                raise ValueError(f'actions: {action.name!r} moves the robot, but body.kind is "none"')
+            if self.body.kind == "create2" and any(step.gripper for step in action.steps):
+                raise ValueError(f"actions: {action.name!r} uses a gripper, which a Create does not have")
+        return self
+
+    @property
+    def paper(self) -> bool:
+        return self.profile == "paper"
+
+    @property
+    def input_lines(self) -> list[int]:
+        lines = (*(button.gpio for button in self.buttons), self.gpio.outer_beam, self.gpio.inner_beam)
+        return [line for line in lines if line is not None]
+
+    @property
+    def output_lines(self) -> list[int]:
+        pulsed = {step.pulse for action in self.actions for step in action.steps} - {
+            self.signals.led,
+            self.signals.buzzer,
+        }
+        return [line for line in (self.signals.led, self.signals.buzzer, *pulsed) if line is not None]
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    def path(self, path: str) -> Path:
+        return resolved(self._folder, path)
+
+    @property
+    def state_directory(self) -> Path:
+        if given := os.environ.get("STATE_DIRECTORY"):
+            return Path(given.split(":")[0])
+        installed = self._folder == SYSTEM_FILE.parent and self.state.directory == "state"
+        return Path("/var/lib/otp") if installed else self.path(self.state.directory)
+
+    @property
+    def models_folder(self) -> Path:
+        return self.path(self.otp.models) if self.otp.models else models.default_folder()
+
+
+def _distinct(section: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{section}: {name!r} is used {count} times")

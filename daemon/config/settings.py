@@ -1,0 +1,135 @@
+"""The config in force: the file, and over it the changes made while running."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from typing import Any
+
+from daemon.config.checking import checked, keys, unknown_key
+from daemon.config.file import ConfigFile, read_config
+from daemon.config.model import Config
+from daemon.errors import ConfigError, Refusal
+
+log = logging.getLogger(__name__)
+
+# Whatever is not listed here can be set only in the file.
+SETTABLE = (
+    *("profile", "otp.feedback_seconds", "otp.front_end", "soda", "colours", "home_assistant.enabled"),
+    *("body.world", "body.random_sides", "body.render", "signals.base_beeper"),
+)
+# Whatever is not listed here takes a restart.
+LIVE = (
+    *("otp.feedback_seconds", "soda", "colours", "home_assistant.enabled", "signals.base_beeper"),
+    *("safety", "actions", "tasks"),
+)
+
+Overrides = dict[str, dict[str, Any]]  # by key: its `value`, and what the `file` said when that was set
+
+
+def within(key: str, groups: Iterable[str]) -> bool:
+    return any(key == group or key.startswith(group + ".") for group in groups)
+
+
+def flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+class Settings:
+    def __init__(self, file: ConfigFile) -> None:
+        self.revision = 0
+        self.overrides: Overrides = {}
+        self._file = file
+        self._in_file = self._wanted = self.config = checked(file, file.table)
+        self.restart_needed: list[str] = []
+        self._insisted: Mapping[str, Any] = {}
+
+    def insist(self, values: Mapping[str, Any]) -> None:
+        """Values from the command line. They come before all others, and are not kept."""
+        self._insisted = values
+        self._adopt(self._file, self._in_file, self.overrides)
+
+    def restore(self, overrides: Overrides) -> None:
+        """Called before anything has used the config."""
+        if overrides:
+            self._adopt(self._file, self._in_file, self._surviving(self._file, self._in_file, overrides))
+            self.config, self.restart_needed = self._wanted, []
+
+    def reload(self) -> None:
+        file = read_config(self._file.path) if self._file.path else self._file
+        in_file = checked(file, file.table)
+        self._adopt(file, in_file, self._surviving(file, in_file, self.overrides))
+
+    def change(self, values: Mapping[str, Any], reset: Iterable[str]) -> None:
+        """All or nothing."""
+        overrides, in_file = dict(self.overrides), dict(flat(self._file.table))
+        for key in reset:
+            self._check_settable(key, table_allowed=True)
+            overrides = {other: entry for other, entry in overrides.items() if not within(other, [key])}
+        for key, value in flat(values):
+            self._check_settable(key, table_allowed=False)
+            overrides[key] = {"value": value, "file": in_file.get(key)}
+        self._adopt(self._file, self._in_file, overrides)
+
+    def plain(self) -> dict[str, Any]:
+        return self.config.model_dump(mode="json", exclude_none=True)
+
+    def sources(self) -> dict[str, dict[str, Any]]:
+        in_file = dict(flat(self._file.table))
+        return {
+            key: {
+                "value": value,
+                "source": "set" if key in self.overrides else "file" if key in in_file else "default",
+                "settable": within(key, SETTABLE),
+            }
+            for key, value in flat(self._wanted.model_dump(mode="json"))
+        }
+
+    def _check_settable(self, key: str, table_allowed: bool) -> None:
+        if key not in keys():
+            raise Refusal(unknown_key(key))
+        if not within(key, SETTABLE):
+            raise Refusal(f"{key} can be set only in the config file")
+        if "$ref" in keys()[key] and not table_allowed:
+            raise Refusal(f"{key} is a table: set its keys")
+
+    def _surviving(self, file: ConfigFile, in_file: Config, overrides: Overrides) -> Overrides:
+        """A later edit of a key in the file wins, and so does the file where the two no longer fit together."""
+        values, kept = dict(flat(file.table)), {}
+        for key, entry in overrides.items():
+            try:
+                if values.get(key) == entry["file"]:
+                    _merged(file, in_file, {key: entry["value"]})
+                    kept[key] = entry
+            except ConfigError as error:
+                log.warning("the live setting of %s is dropped: %s", key, error)
+        return kept
+
+    def _adopt(self, file: ConfigFile, in_file: Config, overrides: Overrides) -> None:
+        wanted = _merged(file, in_file, {**{key: entry["value"] for key, entry in overrides.items()}, **self._insisted})
+        running = dict(flat(self.config.model_dump()))
+        differing = {key: value for key, value in flat(wanted.model_dump()) if value != running[key]}
+        live = {key: value for key, value in differing.items() if within(key, LIVE)}
+        if not set(wanted.output_lines) <= set(self.config.output_lines):
+            live.pop("actions", None)  # lines are claimed at the start
+        try:
+            self.config = _merged(file, self.config, live)
+        except ConfigError:  # they fit only the keys that take a restart
+            live = {}
+        self._file, self._in_file, self._wanted, self.overrides = file, in_file, wanted, overrides
+        self.restart_needed = sorted(differing.keys() - live.keys())
+        self.revision += 1
+
+
+def _merged(file: ConfigFile, base: Config, values: Mapping[str, Any]) -> Config:
+    table = base.model_dump()
+    for key, value in values.items():
+        *path, name = key.split(".")
+        section = table
+        for part in path:
+            section = section.get(part, {})
+        section[name] = deepcopy(value)
+    return checked(file, table, blame_file=False)

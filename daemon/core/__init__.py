@@ -1,0 +1,1 @@
+"""The control loop, and the state machine that it alone drives."""

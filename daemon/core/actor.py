@@ -1,0 +1,97 @@
+"""Carrying out an action, one step after another, without ever waiting."""
+
+from collections.abc import Generator, Sequence
+
+from daemon.config.actions import Action, Step, notes
+from daemon.config.settings import Settings
+from daemon.core.audience import Audience
+from daemon.core.body import Body
+from hw.base.moves import Move
+from hw.controls.sound import Sound
+from hw.devices import DeviceError
+
+_BARK = notes("A4:0.08 E4:0.12 -:0.1 A4:0.08 E4:0.12")
+_WAG = Move("turn", 10), Move("turn", -20), Move("turn", 10)
+
+Steps = Generator[None, None, None]
+
+
+class Actor:
+    def __init__(self, settings: Settings, body: Body, audience: Audience) -> None:
+        self.fault: str | None = None  # of the last action
+        self.task: str | None = None  # that the last action asks to have executed
+        self._settings, self._body, self._audience = settings, body, audience
+        self._steps: Steps | None = None
+        self._now = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return self._steps is not None
+
+    def start(self, action: Action) -> None:
+        self.cancel()
+        self._steps, self.fault = (wait for step in action.steps for wait in self._do(step)), None
+
+    def advance(self, now: float) -> None:
+        self._now = now
+        try:
+            if self._steps:
+                next(self._steps)
+        except StopIteration:
+            self._steps = None
+        except DeviceError as error:
+            self._steps, self.fault = None, str(error)
+            self._audience.event("fault", error=self.fault)
+
+    def cancel(self) -> None:
+        if self._steps:
+            self._steps.close()
+        self._steps = self.task = None
+
+    def _do(self, step: Step) -> Steps:
+        if step.drive is not None or step.turn is not None or step.gripper:
+            kind = step.gripper or ("drive" if step.turn is None else "turn")
+            yield from self._move([Move(kind, step.drive or step.turn or 0)])
+        elif step.trick == "wag":
+            yield from self._move(_WAG)
+        elif step.tune or step.trick == "bark":
+            yield from self._play(notes(step.tune) if step.tune else _BARK)
+        elif step.sound:
+            sound = Sound(self._settings.config.path(step.sound))
+            try:
+                while sound.playing():
+                    yield
+            finally:
+                sound.stop()
+        elif step.pulse is not None and (outputs := self._body.outputs):
+            if outputs.fault:
+                raise DeviceError(outputs.fault)
+            outputs.play(step.pulse, [step.seconds])
+            yield from self._wait(step.seconds)
+        elif step.topic:
+            for listener in self._audience:
+                listener.on_message(step.topic, step.payload)
+        elif step.wait:
+            yield from self._wait(step.wait)
+        self.task = step.task
+
+    def _play(self, tune: Sequence[tuple[int, float]]) -> Steps:
+        if self._body.base or self._settings.config.signals.buzzer is not None:
+            self._body.play(tune)
+            yield from self._wait(sum(seconds for _, seconds in tune))
+
+    def _wait(self, seconds: float) -> Steps:
+        end = self._now + seconds
+        while self._now < end:
+            yield
+
+    def _move(self, moves: Sequence[Move]) -> Steps:
+        if base := self._body.base:
+            run = base.start(moves)
+            try:
+                while not run.ended:
+                    yield
+            finally:
+                base.abandon()
+            if cause := run.fault or run.blocked:
+                raise DeviceError(f"the action was cut short: {cause}")

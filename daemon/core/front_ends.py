@@ -1,0 +1,33 @@
+"""From the config to the front end that it asks for."""
+
+from algorithms.vision.appearance import GeneralNetwork
+from algorithms.vision.eyes import Eyes, layout
+from algorithms.vision.hands import HandFinder
+from algorithms.vision.pixels import ThresholdedPixels
+from algorithms.vision.sight import FrontEnd
+from daemon import models
+from daemon.config.model import Config
+
+
+class FrontEndPlan:
+    """Knows the front end's layout and needs without loading a model."""
+
+    def __init__(self, config: Config) -> None:
+        self._paper, self._folder, kind = config.paper, config.models_folder, config.otp.front_end
+        self._hands = not config.paper and kind in ("auto", "hands")
+        self._general = not config.paper and kind in ("auto", "general")
+        self.layout = ThresholdedPixels.layout if config.paper else layout(self._hands, self._general)
+
+    def absence(self) -> str | None:
+        return models.absence(
+            self._folder, (models.PALM, models.HAND) * self._hands + (models.GENERAL,) * self._general
+        )
+
+    def load(self) -> FrontEnd:
+        if self._paper:
+            return ThresholdedPixels()
+        hands = HandFinder(self._model(models.PALM), self._model(models.HAND)) if self._hands else None
+        return Eyes(hands, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)
+
+    def _model(self, name: str) -> bytes:
+        return models.read(self._folder, name)

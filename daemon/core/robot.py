@@ -1,0 +1,231 @@
+"""The state machine: the mode, the two learners, and what each command does to them."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+from daemon import commands as table
+from daemon.commands import Answer, Command
+from daemon.config.settings import Settings
+from daemon.core.actor import Actor
+from daemon.core.audience import Audience, Plain
+from daemon.core.body import Body
+from daemon.core.front_ends import FrontEndPlan
+from daemon.core.modes import (
+    AFTER_NEXT,
+    AFTER_PHASE,
+    EXECUTE,
+    IDLE,
+    MODES,
+    OBSERVE,
+    OTP_MODES,
+    SODA_MODES,
+    STOPPED,
+    Waits,
+)
+from daemon.core.teaching import Teaching, stored_dog
+from daemon.core.vision import Vision
+from daemon.errors import Refusal
+from daemon.names import find
+from daemon.soda.practice import soda_section
+from daemon.soda.rovers import rover_of
+from daemon.soda.roving import Roving
+from daemon.state.store import Sections
+from hw.rover import RoverError
+from hw.sim.card_camera import CardCamera
+from hw.sim.cards import CARDS
+
+_ACTING_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Position:
+    mode: str = IDLE
+    task: str | None = None
+    before: str = IDLE  # the mode that `execute` returns to
+    waiting: str | None = None  # why nothing goes on until `resume`
+    resume: str | None = None  # the mode that `resume` goes on in
+
+
+class Robot:
+    """For the control loop's thread alone."""
+
+    def __init__(self, settings: Settings, body: Body, audience: Audience, wake: Callable[[], None]) -> None:
+        self.settings, self.body, self.audience = settings, body, audience
+        self.position = Position()
+        self.world_fault: str | None = None
+        self.vision = Vision(body.camera, FrontEndPlan(settings.config), wake)
+        self.roving = Roving(settings, rover_of(settings, body, self.vision), wake, audience)
+        self._actor = Actor(settings, body, audience)
+        self.load({})
+
+    def load(self, stored: Sections) -> None:
+        config = self.settings.config
+        self.teaching = Teaching(stored_dog(config, stored), self.settings, self.vision, self._actor, self.audience)
+        self.roving.load(stored.get(soda_section(config.profile)))
+
+    def go_back_to(self, saved: Position, now: float, unattended: bool, after: str = "a restart") -> None:
+        """Unless that would set a physical base moving unasked."""
+        config, mode = self.settings.config, saved.resume or saved.mode
+        acts = mode in OTP_MODES and mode != OBSERVE and any(action.moves for action in config.actions)
+        moves = config.body.physical and (acts or mode in SODA_MODES)
+        why = saved.waiting or (f"it does not move by itself after {after}" if moves and not unattended else None)
+        try:
+            if not why and mode != STOPPED:
+                self._switch(mode, saved.task, now)
+        except Refusal as refusal:
+            why = str(refusal)
+        if why:
+            self.position = Position(IDLE, saved.task, saved.before, why, mode)
+        elif mode == EXECUTE:
+            self.position = saved
+
+    def stop(self) -> None:
+        self.body.latch(True)
+        self._move_to(Position(STOPPED))
+
+    def rest(self) -> None:
+        if self.position.mode != STOPPED:
+            self._move_to(Position())
+
+    def configure(self) -> None:
+        self.teaching.configure()
+        if self.body.base:
+            self.body.base.limits = self.settings.config.safety
+        if self.roving.practice:
+            self.roving.practice.configure(self.settings.config)
+
+    def apply(self, command: Command, now: float) -> Answer:
+        position = self.position
+        match command:
+            case table.Stop():
+                self.stop()
+            case table.SetMode(mode, task):
+                self._ask_for(find("mode", mode, MODES), task, now)
+            case table.Next():
+                self._ask_for(AFTER_NEXT.get(position.mode, OBSERVE), None, now)
+            case table.Release():
+                if position.mode != STOPPED:
+                    raise Refusal("the robot is not stopped")
+                self._move_to(Position())
+            case table.Resume():
+                if not position.resume:
+                    raise Refusal("the robot is stopped" if position.mode == STOPPED else "nothing waits to be resumed")
+                self._ask_for(position.resume, position.task, now)
+            case table.Reward(None) | table.Punish(None) if position.mode in SODA_MODES:
+                self._rove(lambda: self.roving.praise(isinstance(command, table.Reward)))
+            case table.Show(card):
+                if not isinstance(self.body.camera, CardCamera):
+                    raise Refusal('cards are shown to a simulated camera: set camera.source = "sim"')
+                self.body.camera.show(find("card", card, CARDS) if card else None)
+            case _:
+                return self.teaching.apply(command, now)
+        return {"mode": self.position.mode}
+
+    def tick(self, now: float) -> float | None:
+        """Seconds until there is more to do; None if whatever comes next will wake the loop."""
+        self.teaching.tick(now)
+        position = self.position
+        if task := self._actor.task:
+            self._actor.task = None
+            self._run_on(EXECUTE, task, now, position.mode)
+            return 0
+        if position.mode not in SODA_MODES or position.waiting:
+            return _ACTING_SECONDS if self._actor.busy else None
+        pause = self._rove(lambda: self.roving.step(now))
+        if self.roving.finished and self.position is position:
+            following = position.before if position.mode == EXECUTE else AFTER_PHASE[position.mode]
+            self._run_on(following, None if position.mode == EXECUTE else position.task, now, IDLE)
+        return pause
+
+    def status(self) -> Plain:
+        position, config, practice = self.position, self.settings.config, self.roving.practice
+        return {
+            "name": config.name,
+            "profile": config.profile,
+            **{key: value for key, value in asdict(position).items() if key != "before"},
+            **self.teaching.status(),
+            "soda": practice and practice.status(),
+            "restart_needed": self.settings.restart_needed,
+        }
+
+    def health(self) -> dict[str, str | None]:
+        config, faults = (
+            self.settings.config,
+            {"action": self._actor.fault, "soda": self.roving.misfit or self.world_fault},
+        )
+        simulated = config.body.kind in ("sim", "gym") and self.position.mode not in OTP_MODES
+        sight = {"camera": self.vision.fault(), "models": self.vision.model_fault or self.vision.plan.absence()}
+        return ({} if simulated else sight) | self.body.health() | {part: why for part, why in faults.items() if why}
+
+    def close(self) -> None:
+        self.body.latch(True)
+        self.roving.close()
+        self.vision.close()
+
+    def _rove(self, work: Callable[[], float | None]) -> float | None:
+        position = self.position
+        try:
+            return work()
+        except Waits as why:
+            self.roving.pause()
+            self.position = Position(position.mode, position.task, position.before, str(why), position.mode)
+            self.audience.event("waiting", mode=position.mode, why=str(why))
+        except RoverError as error:
+            self._lose_world(error)
+        return None
+
+    def _lose_world(self, error: RoverError) -> None:
+        if self.roving.practice:
+            self.roving.practice.abandon_episode()
+        self._move_to(Position())
+        self.world_fault = str(error)
+        self.audience.event("fault", error=str(error))
+
+    def _ask_for(self, mode: str, task: str | None, now: float) -> None:
+        position, base = self.position, self.body.base
+        if mode == STOPPED:
+            return self.stop()
+        if position.mode == STOPPED:
+            raise Refusal("the robot is stopped: `release` it first")
+        if task and mode not in SODA_MODES:
+            raise Refusal(f"{mode} takes no task")
+        if mode == position.mode and task in (None, position.task) and not position.waiting:
+            return None
+        if mode in SODA_MODES and base and not base.connecting and (fault := self.roving.body_fault()):
+            raise Refusal(fault)
+        self._switch(mode, task, now)
+        return base.start_from_here() if base else None
+
+    def _run_on(self, mode: str, task: str | None, now: float, otherwise: str) -> None:
+        try:
+            self._switch(mode, task, now)
+        except Refusal as refusal:
+            self._actor.fault = str(refusal)
+            self.audience.event("fault", error=str(refusal))
+            if otherwise != self.position.mode:
+                self._move_to(Position(otherwise))
+
+    def _switch(self, mode: str, name: str | None, now: float) -> None:
+        old = self.position
+        before = (old.before if EXECUTE in (old.mode, old.resume) else old.mode) if mode == EXECUTE else IDLE
+        if mode in SODA_MODES:
+            task = self.roving.check(mode, name)
+            self._move_to(Position(mode, task.name, IDLE if old.waiting and before in SODA_MODES else before))
+            self.world_fault = None
+            self._rove(lambda: self.roving.enter(mode, task, now))
+            return
+        if mode in OTP_MODES:
+            self.teaching.check(mode)
+        self._move_to(Position(mode))
+        if mode in OTP_MODES:
+            self.teaching.enter(mode)
+
+    def _move_to(self, new: Position) -> None:
+        old, self.position = self.position, new
+        if old.mode in SODA_MODES:
+            self.roving.leave()
+        if old.mode in OTP_MODES or (old.mode == EXECUTE and new.mode != old.before):
+            self.teaching.leave(keep_in_mind=new.mode == EXECUTE and old.mode == OTP_MODES[-1])
+        self.vision.rest()
+        if new.mode != old.mode:
+            self.audience.event("mode", mode=new.mode, task=new.task)

@@ -1,0 +1,37 @@
+"""Telling a teacher with no screen what the robot is doing, by light and beep."""
+
+from daemon.config.settings import Settings
+from daemon.core.audience import Listener, Plain
+from daemon.core.body import Body, rhythm
+from daemon.core.modes import OTP_MODES, STOPPED, TRAIN
+
+_GAP = (0, 0.15)
+_LONG, _SHORT, _BLIP = [(72, 0.4), _GAP], [(84, 0.1), _GAP], [(96, 0.04)]
+
+
+class Signaller(Listener):
+    def __init__(self, settings: Settings, body: Body) -> None:
+        self._settings, self._body = settings, body
+        self._cue: str | None = None
+
+    def on_status(self, status: Plain) -> None:
+        before, self._cue = self._cue, status["cue"]
+        if self._cue not in (None, before) and status["mode"] != TRAIN:
+            self._signal(_BLIP)
+
+    def on_event(self, event: Plain) -> None:
+        if event["type"] == "mode" and event["mode"] in OTP_MODES:
+            self._signal(_LONG * (1 + OTP_MODES.index(event["mode"])))
+        elif event["type"] == "mode" and event["mode"] == STOPPED:
+            self._signal([(48, 1.5)])
+        elif event["type"] == "action" and event["mode"] == TRAIN:
+            names = [action.name for action in self._settings.config.actions]
+            self._signal(_SHORT * min(8, 1 + names.index(event["action"])))
+
+    def _signal(self, notes: list[tuple[int, float]]) -> None:
+        signals, body = self._settings.config.signals, self._body
+        for line in signals.led, signals.buzzer:
+            if body.outputs and line is not None:
+                body.outputs.play(line, rhythm(notes))
+        if body.base and signals.base_beeper:
+            body.base.play(notes)

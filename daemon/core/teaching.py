@@ -1,0 +1,216 @@
+"""OTP in the daemon: frames to the learner, its deeds to the body, and the teacher's commands."""
+
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from algorithms.otp.dog import Deed, Dog
+from algorithms.otp.exemplar import encode_picture
+from algorithms.otp.shelf import MOST_CUES
+from algorithms.otp.trainer import FeedbackError
+from algorithms.otp.trials import PUNISHMENT, REWARD, Trial
+from algorithms.vision.sight import Attention, Image, Sight
+from daemon import commands as table
+from daemon.commands import Answer, Command
+from daemon.config.model import Config
+from daemon.config.settings import Settings
+from daemon.core.actor import Actor
+from daemon.core.audience import Audience, Plain
+from daemon.core.front_ends import FrontEndPlan
+from daemon.core.modes import OBSERVE, TRAIN
+from daemon.core.vision import Vision, Watch
+from daemon.errors import Refusal
+from daemon.names import clean_name, find
+from daemon.state.store import Sections
+
+
+def otp_sections(profile: str) -> tuple[str, str]:
+    """The training, which is small, and the cues, which are not."""
+    return f"otp/{profile}/training", f"otp/{profile}/cues"
+
+
+def stored_dog(config: Config, stored: Sections) -> Dog:
+    dog = Dog(config.paper, FrontEndPlan(config).layout, np.random.default_rng(0))
+    training, cues = otp_sections(config.profile)
+    if training in stored:
+        dog.restore(stored[training], stored[cues])
+    dog.trainer.actions = [action.name for action in config.actions]
+    return dog
+
+
+class Teaching:
+    def __init__(self, dog: Dog, settings: Settings, vision: Vision, actor: Actor, audience: Audience) -> None:
+        self.dog = dog
+        self.sight: Sight | None = None
+        self.performed: str | None = None  # on the cue that is in view
+        self._settings, self._vision, self._actor, self._audience = settings, vision, actor, audience
+        self._mode: str | None = None
+        self._watch: Watch | None = None
+        self._attention = Attention()
+        self._last_frame = 0.0
+        self._job: Future[Any] | None = None
+        self._summary: tuple[object, list[Plain]] = None, []
+        self.configure()
+
+    def configure(self) -> None:
+        config = self._settings.config
+        self._actions = {action.name: action for action in config.actions}
+        self.dog.trainer.actions, self.dog.trainer.feedback_seconds = list(self._actions), config.otp.feedback_seconds
+
+    def check(self, mode: str) -> None:
+        if absence := self._vision.plan.absence():
+            raise Refusal(absence)
+        if mode != OBSERVE and not self.dog.cues and self._mode == OBSERVE:
+            self.dog.look_away()  # what is still in view may be the first
+        if mode != OBSERVE and not self.dog.cues:
+            raise Refusal(f"{mode} needs a cue: show one in observe first")
+
+    def enter(self, mode: str) -> None:
+        self._mode = mode
+        if mode == TRAIN:
+            self.dog.trainer.tutor.begin(self.dog.cues, self.dog.trainer.actions)
+        self._look_afresh()
+
+    def leave(self, keep_in_mind: bool = False) -> None:
+        """With `keep_in_mind`, the cue that is in view will not count as new afterwards."""
+        self._actor.cancel()
+        if not keep_in_mind:
+            self.dog.look_away()
+        self._mode = self._watch = self.sight = self.performed = None
+        self._vision.rest()
+
+    def finish(self) -> None:
+        """The process ends: what is in view is learned now."""
+        if self._mode == OBSERVE:
+            self.dog.recogniser.end_showing()
+
+    def tick(self, now: float) -> None:
+        dog, watch = self.dog, self._watch
+        self._tend_job()
+        if self._mode is None or watch is None:
+            return
+        dog.trainer.wait(now)
+        if (newest := watch.newest) and newest[0] != self._last_frame and self._job is None:
+            self._last_frame, self.sight = newest
+            self._see(newest[1], now)
+            self._tend_job()
+        elif self._vision.fault():
+            dog.in_view = self.sight = None
+        if self._actor.busy and self._settings.config.body.physical and self._vision.fault():
+            self._actor.cancel()
+        self._attention = dog.recogniser.attention(self._mode == OBSERVE)
+        self._actor.advance(now)
+        if not self._actor.busy:
+            dog.trainer.acted(now)
+
+    def apply(self, command: Command, now: float) -> Answer:
+        dog = self.dog
+        try:
+            match command:
+                case table.NameCue(name):
+                    return self._name_showing(name)
+                case table.Reward(number) | table.Punish(number):
+                    trial = dog.feedback(REWARD if isinstance(command, table.Reward) else PUNISHMENT, number, now)
+                    if self._mode == TRAIN and not dog.trainer.current:
+                        self._actor.cancel()
+                    return self._announce(command.verb, trial)
+                case table.Undo():
+                    return self._announce(command.verb, dog.trainer.undo())
+                case table.Assign(cue, action):
+                    dog.trainer.assign(self._number(cue), find("action", action, self._actions))
+                case table.Rename(cue, name):
+                    number, name = self._number(cue), _clean(name)
+                    if dog.number(name) not in (None, number):
+                        raise Refusal(f"there is already a cue {name!r}; `merge` makes one of the two")
+                    dog.rename(number, name)
+                case table.Merge(cue, into):
+                    if self._number(cue) == self._number(into):
+                        raise Refusal("a cue cannot be merged into itself")
+                    dog.merge(self._number(cue), self._number(into))
+                case table.Forget(cue):
+                    dog.forget(self._number(cue))
+        except FeedbackError as error:
+            raise Refusal(str(error)) from None
+        return {}
+
+    def status(self) -> Plain:
+        dog, current = self.dog, self.dog.trainer.current
+        if self._summary[0] != (version := (dog.revision, dog.recogniser.revision, dog.trainer.actions)):
+            self._summary = version, dog.summary()
+        return {
+            "cue": dog.names.get(dog.in_view.cue) if dog.in_view and self._mode else None,
+            "naming": dog.names.get(dog.named or 0),
+            "cues": self._summary[1],
+            "actions": dog.trainer.actions,
+            "trial": current and self._described(current.trial),
+        }
+
+    def _look_afresh(self) -> None:
+        self._attention = self.dog.recogniser.attention(self._mode == OBSERVE)
+        self._watch = self._vision.watch(self._look)
+
+    def _look(self, image: Image) -> Sight:
+        return self._vision.front_end.follow(image, self._attention)
+
+    def _tend_job(self) -> None:
+        if self._job and self._job.done():
+            self.dog.recogniser.adopt(self._job.result())
+            self._job = None
+            if self._watch:
+                self._look_afresh()
+        plan = self._vision.plan
+        if self._job is None and (job := self.dog.recogniser.job(plan.layout)) and not plan.absence():
+            self._job = self._vision.submit(job)
+
+    def _see(self, sight: Sight, now: float) -> None:
+        deed: Deed | None = None
+        if self._mode == OBSERVE:
+            self.dog.observe(sight, now)
+        elif self._mode == TRAIN:
+            deed = self.dog.train(sight, now)
+        else:
+            deed = self.dog.perform(sight, now, busy=self._actor.busy)
+        self.performed = deed.action if deed else self.performed if self.dog.in_view else None
+        if deed:
+            action = self._actions[deed.action]
+            announced = self._mode == TRAIN and action.reaches_out
+            fields = {"trial": deed.trial, "cue": deed.cue, "action": deed.action, "carried_out": not announced}
+            self._audience.event("action", mode=self._mode, **fields)
+            if not announced:
+                self._actor.start(action)
+            if self._settings.config.mqtt.pictures:
+                for listener in self._audience:
+                    listener.on_picture(encode_picture(sight.image))
+
+    def _name_showing(self, name: str | None) -> Answer:
+        if name and name.strip():
+            name = _clean(name)
+            if self._mode != OBSERVE:
+                raise Refusal("cues are named in observe: switch to that mode first")
+            if not self.dog.recogniser.takes_names:
+                raise Refusal("the paper's learner finds its cues by itself; `rename` them afterwards")
+            if self.dog.number(name) is None and len(self.dog.cues) >= MOST_CUES:
+                raise Refusal(f"a robot knows at most {MOST_CUES} cues")
+        if self._mode == OBSERVE:
+            self.dog.name_showing(name if name and name.strip() else None)
+            self._look_afresh()
+        return {}
+
+    def _number(self, cue: str) -> int:
+        numbers = {self.dog.names[number]: number for number in self.dog.cues}
+        return numbers[find("cue", cue, numbers)]
+
+    def _described(self, trial: Trial) -> Plain:
+        return {"trial": trial.number, "cue": self.dog.names.get(trial.cue), "action": trial.action}
+
+    def _announce(self, feedback: str, trial: Trial) -> Answer:
+        self._audience.event("feedback", feedback=feedback, **self._described(trial))
+        return self._described(trial)
+
+
+def _clean(name: str) -> str:
+    try:
+        return clean_name(name)
+    except ValueError as error:
+        raise Refusal(str(error)) from None

@@ -1,0 +1,107 @@
+"""The thread that looks through the camera, and does the recogniser's heavy work."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from algorithms.otp.recogniser import Job
+from algorithms.vision.sight import FrontEnd, Image
+from daemon.core.front_ends import FrontEndPlan
+from daemon.errors import Refusal
+from hw.cameras.camera import Camera
+
+_STALE_SECONDS, _IDLE_SECONDS, _DARK = 1.0, 0.2, 28
+
+
+@dataclass
+class Watch:
+    """What is made of each frame taken after `after`. Only the newest result is kept."""
+
+    look: Callable[[Image], Any]
+    after: float
+    newest: tuple[float, Any] | None = None
+
+
+class Vision:
+    def __init__(self, camera: Camera, plan: FrontEndPlan, wake: Callable[[], None]) -> None:
+        self.camera, self.plan, self._wake = camera, plan, wake
+        self.model_fault: str | None = None
+        self._watch: Watch | None = None
+        self._jobs: deque[tuple[Job, Future[Any]]] = deque()
+        self._camera_fault: str | None = None
+        self._waiting_since: float | None = None  # for the next frame, once there has been a first
+        self._dark = self._closed = False
+        self._changed = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="vision", daemon=True)
+        self._thread.start()
+
+    @cached_property
+    def front_end(self) -> FrontEnd:
+        """For this thread alone."""
+        return self.plan.load()
+
+    def watch(self, look: Callable[[Image], Any]) -> Watch:
+        self._watch = watch = Watch(look, time.monotonic())
+        self._changed.set()
+        return watch
+
+    def rest(self) -> None:
+        self._watch = None
+
+    def submit(self, job: Job) -> Future[Any]:
+        self._jobs.append((job, future := Future[Any]()))
+        self._changed.set()
+        return future
+
+    def fault(self) -> str | None:
+        since = self._waiting_since
+        if self._camera_fault or self._watch is None:
+            return self._camera_fault
+        if since is not None and time.monotonic() - since > _STALE_SECONDS:
+            return "the camera has stopped giving fresh frames"
+        return "the camera sees only darkness: uncover it, or switch on a light" if self._dark else None
+
+    def close(self) -> None:
+        self._closed = True
+        self._changed.set()
+        self._thread.join(timeout=5)
+
+    def _run(self) -> None:
+        while not self._closed:
+            self._changed.clear()
+            try:
+                if self._jobs:
+                    self._work(*self._jobs[0])
+                elif watch := self._watch:
+                    self._look(watch)
+                else:
+                    self._waiting_since, self._dark, self._camera_fault = None, False, self.camera.fault()
+                    self._changed.wait(_IDLE_SECONDS)
+            except Refusal as refusal:  # a model is missing or damaged, and may yet be fetched
+                self.model_fault = str(refusal)
+                time.sleep(1)
+
+    def _work(self, job: Job, future: Future[Any]) -> None:
+        self._waiting_since = None
+        future.set_result(job(self.front_end))
+        self._jobs.popleft()
+        self.model_fault = None
+        self._wake()
+
+    def _look(self, watch: Watch) -> None:
+        frame = self.camera.frame(watch.after, 0.1)
+        self._camera_fault = None if frame else self.camera.fault()
+        if frame:
+            self._waiting_since, watch.after = None, frame.time
+            sample = frame.image[::8, ::8]
+            self._dark = bool(np.count_nonzero(sample > _DARK) < 0.01 * sample.size)
+            watch.newest = frame.time, watch.look(frame.image)
+            self._waiting_since, self.model_fault = time.monotonic(), None
+            self._wake()

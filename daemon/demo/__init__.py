@@ -1,0 +1,1 @@
+"""`otp demo`: the real daemon, an embedded broker and a scripted teacher."""

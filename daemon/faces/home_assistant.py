@@ -1,0 +1,66 @@
+"""The message by which Home Assistant discovers the robot."""
+
+import re
+
+from daemon.config.model import Config
+from daemon.core.audience import Plain
+from daemon.core.modes import MODES
+
+
+def _identifier(config: Config) -> str:
+    return "otp_" + re.sub(r"[^a-zA-Z0-9-]", lambda match: f"_{ord(match[0]):x}_", config.name)
+
+
+def discovery_topic(config: Config) -> str:
+    return f"{config.home_assistant.prefix}/device/{_identifier(config)}/config"
+
+
+def discovery(config: Config) -> Plain:
+    root = f"otp/{config.name}"
+
+    def shown(platform: str, name: str, template: str, **more: object) -> Plain:
+        reading = {"state_topic": f"{root}/status", "value_template": "{{ " + template + " }}"}
+        return {"platform": platform, "name": name, **reading, **more}
+
+    components = {
+        "mode": shown("select", "Mode", "value_json.mode", command_topic=f"{root}/cmd/mode", options=list(MODES)),
+        **{
+            verb: {
+                "platform": "button",
+                "name": verb.title(),
+                "command_topic": f"{root}/cmd/{verb}",
+                "payload_press": "{}",
+            }
+            for verb in ("reward", "punish", "stop", "release", "resume")
+        },
+        "cue": shown("sensor", "Cue", "value_json.cue"),
+        "learned": shown("sensor", "Cues learned", "value_json.cues | selectattr('learned') | list | count"),
+        "success": shown(
+            "sensor",
+            "Task success",
+            "(100 * value_json.soda.success_rate) | round if value_json.soda and value_json.soda.success_rate is number"
+            " else None",
+            unit_of_measurement="%",
+        ),
+        "problem": shown(
+            "binary_sensor",
+            "Problem",
+            "'OFF' if value_json.healthy else 'ON'",
+            device_class="problem",
+            entity_category="diagnostic",
+            json_attributes_topic=f"{root}/status",
+            json_attributes_template="{{ value_json.health | tojson }}",
+        ),
+        "action": {
+            "platform": "event",
+            "name": "Action",
+            "state_topic": f"{root}/performed",
+            "event_types": [action.name for action in config.actions],
+        },
+    }
+    return {
+        "device": {"identifiers": [_identifier(config)], "name": config.name, "model": "otp"},
+        "origin": {"name": "otp"},
+        "availability_topic": f"{root}/availability",
+        "components": {key: {**part, "unique_id": f"{_identifier(config)}_{key}"} for key, part in components.items()},
+    }

@@ -1,0 +1,148 @@
+"""The robot on the broker."""
+
+import json
+import logging
+import threading
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+
+from daemon.core.audience import Listener, Plain
+from daemon.core.loop import Loop
+from daemon.core.modes import PERFORM
+from daemon.faces.home_assistant import discovery, discovery_topic
+from daemon.requests import read_request, refused
+
+log = logging.getLogger(__name__)
+
+_KEEPALIVE_SECONDS, _MOST_UNSENT, _MOST_UNSENT_NEWS = 5, 2000, 100
+
+
+class MqttFace(Listener):
+    """Sends at QoS 0 and only while connected, so that nothing waits out an outage and arrives stale."""
+
+    def __init__(self, loop: Loop) -> None:
+        config = loop.settings.config
+        self._loop, self._broker, self._root = loop, config.mqtt, f"otp/{config.name}/"
+        self._fault: str | None = f"connecting to {config.mqtt}"
+        self._lock = threading.RLock()
+        self._retained: dict[str, str] = {}
+        self._overdue: set[str] = set()  # retained topics that a slow link had no room for
+        self._replayed: set[str] = set()
+        self._sent = self._written = 0
+        self._birth_topic = f"{config.home_assistant.prefix}/status"
+        self._client = client = config.mqtt.client(config.folder, f"otp-{config.name}")
+        client.will_set(self._root + "availability", "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, 2)
+        client.on_connect, client.on_disconnect = self._connected, self._disconnected
+        client.on_connect_fail = lambda *_: self._fail(f"cannot reach {self._broker}" + self._tls_hint())
+        client.on_message, client.on_publish = self._received, self._wrote
+
+    def start(self) -> None:
+        self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE_SECONDS)
+        self._client.loop_start()
+
+    def close(self) -> None:
+        if self._fault is None:
+            self._fault = "closing"
+            self._client.on_disconnect = lambda *_: gone.set()
+            gone = threading.Event()
+            self._client.publish(self._root + "availability", "offline", retain=True)
+            self._client.disconnect()
+            gone.wait(1)
+
+    def on_status(self, status: Plain) -> None:
+        self._retain(self._root + "status", json.dumps(status))
+
+    def on_config(self, config: Plain) -> None:
+        self._retain(self._root + "config", json.dumps(config))
+        settings = self._loop.settings.config
+        self._retain(discovery_topic(settings), json.dumps(discovery(settings)) * settings.home_assistant.enabled)
+
+    def on_event(self, event: Plain) -> None:
+        self._send(self._root + "event", json.dumps(event))
+        if event["type"] == "action" and event["mode"] == PERFORM:
+            self._send(self._root + "performed", json.dumps({"event_type": event["action"], "cue": event["cue"]}))
+
+    def on_message(self, topic: str, payload: str) -> None:
+        self._send(topic, payload)
+
+    def on_picture(self, jpeg: bytes) -> None:
+        self._send(self._root + "picture", jpeg)
+
+    def on_progress(self, now: float) -> None:
+        for topic in list(self._overdue):
+            self._retain(topic, self._retained[topic])
+
+    def health(self) -> dict[str, str | None]:
+        return {"mqtt": self._fault}
+
+    def _tls_hint(self) -> str:
+        return ", or its certificate is not trusted" if self._broker.tls or self._broker.ca_file else ""
+
+    def _send(self, topic: str, payload: str | bytes, retain: bool = False, room: int = _MOST_UNSENT_NEWS) -> bool:
+        with self._lock:
+            if self._fault or self._sent - self._written >= room:
+                return False
+            self._sent += 1
+            self._client.publish(topic, payload, retain=retain)
+            return True
+
+    def _retain(self, topic: str, payload: str) -> None:
+        with self._lock:
+            self._retained[topic] = payload
+            if self._send(topic, payload, retain=True) or self._fault:
+                self._overdue.discard(topic)
+            else:
+                self._overdue.add(topic)
+
+    def _republish(self) -> None:
+        with self._lock:
+            for topic, payload in list(self._retained.items()):
+                self._retain(topic, payload)
+
+    def _fail(self, fault: str) -> None:
+        if fault != self._fault:
+            log.warning("%s; trying again", fault)
+        self._fault = fault
+
+    def _wrote(self, *_: Any) -> None:
+        self._written += 1
+
+    def _connected(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
+        if reason.is_failure:
+            return self._fail(f"{self._broker} refuses us ({reason}): check mqtt.user and the password")
+        log.info("connected to %s", self._broker)
+        client.subscribe([(self._root + "cmd/#", 1), (self._birth_topic, 0)])
+        with self._lock:
+            self._fault, self._sent, self._written = None, 0, 0
+            self._republish()
+            return self._retain(self._root + "availability", "online")
+
+    def _disconnected(self, *_: Any) -> None:
+        if self._fault is None:
+            self._fail(f"lost {self._broker}")
+        with self._lock:
+            self._retained.pop(self._root + "availability", None)  # it must come last
+
+    def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        try:
+            topic = message.topic
+        except UnicodeDecodeError:
+            return None
+        if topic == self._birth_topic:
+            return self._republish() if message.payload == b"online" else None
+        verb = topic.removeprefix(self._root + "cmd")[1:][:100]
+
+        def reply(answer: Plain) -> None:
+            self._send(f"{self._root}response/{verb}", json.dumps(answer), room=_MOST_UNSENT)
+
+        request = read_request(verb, message.payload)
+        if message.retain:
+            log.warning("a retained command on %r is ignored: publish commands without the retain flag", topic)
+            self._replayed = {*list(self._replayed)[:100], verb} - {"stop"}
+            return None
+        if not message.payload and verb in self._replayed:
+            self._replayed.remove(verb)
+            return reply(refused(None, "taken as clearing the retained command; send it again to carry it out"))
+        return self._loop.submit(request, reply)

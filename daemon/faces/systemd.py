@@ -1,0 +1,65 @@
+"""Readiness, the watchdog and the journal."""
+
+import json
+import logging
+import math
+import os
+import time
+
+from daemon.core.audience import Listener, Plain
+from daemon.errors import ConfigError
+
+log = logging.getLogger("otp")
+
+
+def set_up_logging() -> None:
+    handler: logging.Handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
+    errors = os.fstat(2)
+    if os.environ.get("NOTIFY_SOCKET") and os.environ.get("JOURNAL_STREAM") == f"{errors.st_dev}:{errors.st_ino}":
+        from systemd.journal import JournalHandler
+
+        handler = JournalHandler(SYSLOG_IDENTIFIER="otp")
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+
+
+class EventLog(Listener):
+    def on_event(self, event: Plain) -> None:
+        fields = {f"OTP_{key.upper()}": str(value) for key, value in event.items() if value is not None}
+        details = {key: value for key, value in event.items() if key != "type" and value is not None}
+        level = logging.WARNING if event["type"] in ("fault", "waiting") else logging.INFO
+        log.log(level, "%s %s", event["type"], json.dumps(details, ensure_ascii=False), extra=fields)
+
+
+class Supervisor(Listener):
+    """Does nothing outside systemd. The watchdog is fed by the control loop's progress alone."""
+
+    def __init__(self) -> None:
+        self._line, self._fed_at = "", -math.inf
+        self._feed_seconds = float(os.environ.get("WATCHDOG_USEC", "inf")) / 4e6
+        self._notify = None
+        if os.environ.get("NOTIFY_SOCKET"):
+            try:
+                from systemd.daemon import notify
+            except ImportError:
+                raise ConfigError("under systemd, otp needs systemd-python: pip install '.[systemd]'") from None
+            self._notify = notify
+
+    def tell(self, news: str) -> None:
+        if self._notify:
+            self._notify(news)
+
+    def reloading(self) -> None:
+        self.tell(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
+
+    def on_status(self, status: Plain) -> None:
+        faults = [f"{part}: {fault}" for part, fault in status["health"].items() if fault != "ok"]
+        waiting = [f"waits to resume {status['resume']}: {status['waiting']}"] if status["waiting"] else []
+        if (line := " ".join("; ".join([status["mode"], *waiting, *faults]).split())) != self._line:
+            self._line = line
+            self.tell(f"STATUS={line}")
+
+    def on_progress(self, now: float) -> None:
+        if now - self._fed_at > self._feed_seconds:
+            self._fed_at = now
+            self.tell("WATCHDOG=1")

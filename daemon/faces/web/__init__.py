@@ -1,0 +1,1 @@
+"""HTTP: the teaching page, and the local socket that the command line uses."""

@@ -1,0 +1,46 @@
+"""What only the local socket offers: the robot's learning as a file, and whole camera frames."""
+
+import asyncio
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+from aiohttp import web
+
+from daemon.core.loop import Loop
+from daemon.errors import Refusal
+from daemon.state.archive import check_size, read_archive, write_archive
+
+
+class Transfer:
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/learning", self._export), web.put("/learning", self._import), web.get("/frame", self._frame)]
+
+    async def _export(self, _: web.Request) -> web.Response:
+        learning = await asyncio.wrap_future(self._loop.call(self._loop.memory.learning))
+        with tempfile.TemporaryDirectory() as scratch:
+            await asyncio.to_thread(write_archive, path := Path(scratch, "export"), learning)
+            return web.Response(body=await asyncio.to_thread(path.read_bytes))
+
+    async def _import(self, request: web.Request) -> web.Response:
+        loop = self._loop
+        if request.content_length is None:
+            raise Refusal("an import needs a Content-Length")
+        check_size(request.content_length)
+        with tempfile.NamedTemporaryFile() as upload:
+            async for chunk in request.content.iter_any():
+                upload.write(chunk)
+            upload.flush()
+            learning = await asyncio.to_thread(read_archive, Path(upload.name))
+        taken = loop.call(lambda: loop.memory.take_in(learning, loop.clock()), durably=True)
+        return web.json_response({"ok": True, **await asyncio.wrap_future(taken)})
+
+    async def _frame(self, _: web.Request) -> web.Response:
+        camera = self._loop.body.camera
+        if (frame := await asyncio.to_thread(camera.frame, time.monotonic(), 5)) is None:
+            raise Refusal(camera.fault() or "the camera gives no frames")
+        return web.Response(body=cv2.imencode(".bmp", frame.image)[1].tobytes())

@@ -1,0 +1,85 @@
+"""SODA's figures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw
+
+from algorithms.soda.atlas import flattened
+from algorithms.soda.task import Design, Learner
+from daemon.config.model import Config
+from daemon.soda.practice import new_learner, soda_section
+from daemon.soda.rehearsal import rehearse, stored_practice
+from daemon.state.store import Sections
+
+_PIXELS, _MARGIN, _FRAME_MILLISECONDS = 480, 0.3, 120
+
+
+def draw_soda(config: Config, learning: Sections, folder: Path) -> Iterator[Path]:
+    if (stored := learning.get(soda_section(config.profile))) is None:
+        return
+    learner = new_learner(config, Design(tuple(stored["body"]["channels"]), len(stored["body"]["primitives"])), 0)
+    learner.restore(stored["learner"])
+    for name, figure in {"map": _map(learner), "learning": _curves(learner)}.items():
+        if figure:
+            figure.savefig(path := folder / f"{name}.png")
+            yield path
+    if config.body.kind in ("sim", "pioneer") and learner.has_policy(task := stored["standing"]["task"]):
+        practice = stored_practice(config, learning)
+        scenes = [practice.world and practice.world.scene() for _ in rehearse(practice, task, (0, 1, 0))]
+        first, *rest = _frames([scene for scene in scenes if scene])
+        durations = [_FRAME_MILLISECONDS] * len(rest) + [1500]
+        first.save(path := folder / "episode.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+        yield path
+
+
+def _map(learner: Learner) -> Figure | None:
+    prototypes, edges, visits = learner.map()
+    if len(prototypes) < 2:
+        return None
+    points, axes = flattened(prototypes), (figure := Figure((7, 6))).subplots()
+    axes.add_collection(LineCollection([points[list(edge)] for edge in edges], color="0.8", linewidth=0.6, zorder=0))
+    figure.colorbar(axes.scatter(*points.T, c=np.maximum(visits, 1), norm="log"), label="visits")
+    axes.set(title=f"The GNG's {len(points)} prototypes, on their two main axes", xticks=[], yticks=[])
+    return figure
+
+
+def _curves(learner: Learner) -> Figure | None:
+    curves = {name: np.array(progress.smoothed()) for name, progress in learner.progress.items() if progress.curve}
+    if not curves:
+        return None
+    success, length = (figure := Figure((8, 6))).subplots(2, sharex=True)
+    lines = [success.plot(curve[:, 0], 100 * curve[:, 1])[0] for curve in curves.values()]
+    for curve in curves.values():
+        length.plot(curve[:, 0], curve[:, 2])
+    success.legend(lines, list(curves))
+    success.set(title="Episodes without exploring, mean of the last 20", ylabel="success, %", ylim=(-3, 103))
+    length.set(xlabel="primitive steps taken for the task", ylabel="steps an episode", xlim=0, ylim=0)
+    return figure
+
+
+def _frames(scenes: list[dict[str, Any]]) -> Iterator[Image.Image]:
+    corners = np.array([wall["from"] for wall in scenes[0]["walls"]])
+    low, high = corners.min(axis=0) - _MARGIN, corners.max(axis=0) + _MARGIN
+    scale, trail = 2 * _PIXELS / (high - low).max(), []
+
+    def place(point: Any) -> tuple[float, float]:
+        return (point[0] - low[0]) * scale, (high[1] - point[1]) * scale
+
+    for scene in scenes:
+        width, height = np.round((high - low) * scale).astype(int).tolist()
+        pen, robot = ImageDraw.Draw(picture := Image.new("RGB", (width, height), "white")), scene["robot"]
+        for wall in scene["walls"]:
+            pen.line([place(wall["from"]), place(wall["to"])], wall["colour"], 10)
+        trail.append(middle := place(robot["at"]))
+        pen.line(trail, "lightgrey", 4)
+        pen.circle(middle, robot["radius"] * scale, "gold", "black", 3)
+        nose = robot["at"] + robot["radius"] * np.array([np.cos(robot["heading"]), np.sin(robot["heading"])])
+        pen.line([middle, place(nose)], "black", 4)
+        for disc in scene["discs"]:
+            pen.circle(place(disc["at"]), disc["radius"] * scale, disc["colour"])
+        yield picture.reduce(2)

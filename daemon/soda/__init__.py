@@ -1,0 +1,1 @@
+"""SODA on a body: tasks, practice and execution."""

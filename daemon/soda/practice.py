@@ -1,0 +1,258 @@
+"""SODA's three phases on a body: episodes, who scores them, and when each phase is over."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from algorithms.snapshot import Snapshot
+from algorithms.soda.learner import Soda
+from algorithms.soda.paper import PaperSoda
+from algorithms.soda.task import BABBLE, OPTIONS, TASK, Design, Learner, Progress, Score, Task
+from daemon.config.model import Config
+from daemon.core.audience import Audience, Plain
+from daemon.core.modes import AFTER_PHASE, Waits
+from daemon.errors import Refusal
+from daemon.soda.rovers import begin_episode, design_of, usable
+from daemon.soda.tasks import choose_task, tasks_of, world_scores
+from hw.rover import Outcome, Rover, World
+from hw.sim.gripper import GripperWorld
+
+_BUDGETS = {"default": {BABBLE: 1000, OPTIONS: 1500}, "paper": {BABBLE: 5000, OPTIONS: 10_000}}
+_FAILURES_BEFORE_HELP = 30
+
+Submit = Callable[[Callable[[], Any]], Future[Any]]
+
+
+def soda_section(profile: str) -> str:
+    return f"soda/{profile}"
+
+
+@dataclass
+class Standing:
+    """Where the run is, besides what the learner knows."""
+
+    seed: int
+    phase: str = BABBLE
+    phase_steps: dict[str, int] = field(default_factory=lambda: dict.fromkeys(AFTER_PHASE, 0))
+    task: str | None = None
+    undoing: bool = False  # it is the turn of the task that undoes it
+    episodes: int = 0
+    episode_steps: int | None = None  # None between episodes
+    put_back: bool = True  # the next episode begins at a start
+    failures: int = 0  # in a row
+    calls_for_help: int = 0
+    run_began: dict[str, int] = field(default_factory=dict)  # each task's steps then
+    mastered: list[str] = field(default_factory=list)
+
+
+def new_learner(config: Config, design: Design, seed: int) -> Learner:
+    return (PaperSoda if config.paper else Soda)(design, np.random.default_rng(seed))
+
+
+class Practice:
+    """A step machine. Raises Refusal where the stored learning is for another body."""
+
+    def __init__(
+        self, config: Config, rover: Rover, stored: Snapshot | None, submit: Submit, audience: Audience
+    ) -> None:
+        self.config, self.rover, self._submit, self._audience = config, rover, submit, audience
+        self.world = rover if isinstance(rover, World) else None
+        self.revision = 0
+        self._body = {"channels": list(rover.channels), "primitives": list(rover.primitives)}
+        self._body["env"] = [config.body.env or ""] * (config.body.kind == "gym")
+        self.standing = Standing(**stored["standing"]) if stored else Standing(config.soda.seed)
+        self.learner = new_learner(config, design_of(rover), self.standing.seed)
+        self._job: Future[Any] | None = None
+        self._under_way, self._in_step = False, False  # in step: the learner saw how the body came to be as it is
+        if stored:
+            self._restore(stored)
+            self.configure(config)
+
+    @property
+    def task(self) -> Task:
+        undoing = self.standing.undoing and self.config.soda.alternate_with
+        return choose_task(self.config, undoing or self.standing.task)
+
+    @property
+    def resumes_exactly(self) -> bool:
+        return self.config.body.kind != "gym" or self.standing.episode_steps is None
+
+    def choose_task(self, name: str | None) -> Task:
+        return choose_task(self.config, name or self.config.soda.task or self.standing.task)
+
+    def tasks_in_turn(self, name: str | None) -> list[str]:
+        return [choose_task(self.config, task).name for task in (name, self.config.soda.alternate_with or name)]
+
+    def configure(self, config: Config) -> None:
+        self.config = config
+        if self.standing.task not in (None, *tasks_of(config)):
+            self.standing.task, self.standing.episode_steps = None, None
+
+    def enter(self, phase: str, task: Task) -> None:
+        standing = self.standing
+        if task.name != standing.task:
+            self.abandon_episode()
+            standing.task, standing.undoing, standing.phase_steps[TASK] = task.name, False, 0
+        if phase == TASK and standing.phase_steps[TASK] == 0:
+            standing.run_began = {name: progress.steps for name, progress in self.learner.progress.items()}
+            standing.mastered = [name for name in standing.mastered if name != task.name]
+        standing.phase = phase
+        self.revision += 1
+        self.pause()
+
+    def pause(self) -> None:
+        self.rover.halt()
+        self._under_way = self._in_step = False
+
+    def abandon_episode(self) -> None:
+        self.pause()
+        self.standing.episode_steps, self.standing.put_back = None, True
+
+    def conclude(self) -> None:
+        self.learner.conclude()
+        self.revision += 1
+
+    def phase_over(self) -> bool:
+        """Asked between steps. Once it is over, the phase has its whole budget again."""
+        standing, soda = self.standing, self.config.soda
+        phase, steps = standing.phase, standing.phase_steps[standing.phase]
+        budget = {BABBLE: soda.babble_steps, OPTIONS: soda.options_steps, TASK: soda.task_steps}[phase]
+        over = steps >= (budget or _BUDGETS[self.config.profile][phase])
+        over |= (
+            standing.task in standing.mastered if phase == TASK else phase == OPTIONS and self.learner.options_learned()
+        )
+        if over:
+            standing.phase_steps[phase], standing.phase = 0, TASK if phase == TASK else AFTER_PHASE[phase]
+        return over
+
+    def step(self) -> bool:
+        """False while there is nothing to do but wait."""
+        learner, rover, standing = self.learner, self.rover, self.standing
+        if not self._under_way:
+            if self._refitting():
+                return False
+            if standing.episode_steps is None and self.world and standing.put_back:
+                begin_episode(self.world, self.task, (standing.seed, 0, standing.episodes))
+            if (readings := rover.sense()) is None:
+                return False
+            if standing.episode_steps is None:
+                learner.begin(usable(readings, rover), self.task, standing.phase, continuous=not standing.put_back)
+                standing.episode_steps, standing.put_back, self._in_step = 0, False, True
+                standing.episodes += 1
+                return True
+            if not self._in_step:
+                learner.resume(usable(readings, rover), standing.phase)
+            self._under_way = self._in_step = True
+            rover.start(learner.act())
+        if (outcome := rover.poll()) is None:
+            return False
+        self._under_way = False
+        if outcome.halted:
+            raise Waits(outcome.halted)
+        self._learn(outcome)
+        return True
+
+    def praise(self, rewarded: bool) -> None:
+        if not self.standing.episode_steps:
+            raise Refusal("no episode is under way")
+        self.learner.praise(Score(1.0, True, True) if rewarded else Score(-0.2))
+        self.revision += 1
+        if rewarded:
+            self.pause()
+            self._end_episode(success=True)
+
+    def status(self) -> Plain:
+        standing, progress = self.standing, self.learner.progress
+        prototypes, coverage = self.learner.coverage()
+        own = progress.get(standing.task or "", Progress())
+        return {
+            "phase": standing.phase,
+            "task": standing.task,
+            "steps": self.learner.steps,
+            "prototypes": prototypes,
+            "coverage": round(coverage, 3),
+            "episodes": own.episodes,
+            "success_rate": own.success_rate,
+            "calls_for_help": standing.calls_for_help,
+            "learned": [name for name in progress if self.learner.has_policy(name)],
+        }
+
+    def snapshot(self) -> Snapshot:
+        world = self.world.snapshot() if self.world else None
+        return {
+            "body": self._body,
+            "standing": asdict(self.standing),
+            "learner": self.learner.snapshot(),
+            "world": world,
+        }
+
+    def _restore(self, stored: Snapshot) -> None:
+        if (theirs := stored["body"]) != self._body:
+            was = (
+                "".join(theirs["env"])
+                or f"{len(theirs['primitives'])} motions and {', '.join(theirs['channels'][:12])}"
+            )
+            raise Refusal(
+                f"what SODA has learned is for another body ({was}): go back to it, "
+                "use another state.directory, or run `otp reset soda`"
+            )
+        self.learner.restore(stored["learner"])
+        if self.world and stored["world"]:
+            self.world.restore(stored["world"])
+        elif self.world or stored["world"]:
+            self.standing.episode_steps, self.standing.put_back = None, True
+
+    def _refitting(self) -> bool:
+        """The learner stands still meanwhile, so a seeded run does not depend on how long a refit takes."""
+        if self._job and self._job.done():
+            self.learner.adopt(self._job.result())
+            self._job = None
+        if self._job is None and (job := self.learner.job()):
+            self._job = self._submit(job)
+        return self._job is not None
+
+    def _learn(self, outcome: Outcome) -> None:
+        standing, config = self.standing, self.config
+        readings = usable(outcome.readings, self.rover, outcome.reward)
+        by_world = world_scores(config, self.learner.task)
+        score = self.learner.learn(
+            readings, Score(outcome.reward, outcome.terminated, outcome.success) if by_world else None
+        )
+        self.revision += 1
+        standing.phase_steps[standing.phase] += 1
+        standing.episode_steps = (standing.episode_steps or 0) + 1
+        world_ends = (outcome.terminated or outcome.truncated) and not config.soda.alternate_with
+        if score.terminal or world_ends or (not by_world and standing.episode_steps >= config.soda.episode_steps):
+            self._end_episode(score.success)
+        elif config.paper and standing.phase != TASK and isinstance(self.world, GripperWorld) and self.world.stalled:
+            self.world.teleport()
+            self._in_step = False
+
+    def _end_episode(self, success: bool) -> None:
+        standing, soda, progress = self.standing, self.config.soda, self.learner.progress
+        self.learner.end(success)
+        if not self.world:
+            self._audience.event("episode", task=self.task.name, success=success, steps=standing.episode_steps)
+        standing.episode_steps, standing.failures = None, 0 if success else standing.failures + 1
+        names = self.tasks_in_turn(standing.task)
+        if standing.phase == TASK and all(
+            name in progress and progress[name].mastered(soda.success_goal, standing.run_began.get(name, 0))
+            for name in names
+        ):
+            standing.mastered.append(names[0])
+        elif not soda.alternate_with:
+            standing.put_back = bool(self.world) or standing.phase == TASK
+            if not self.world and standing.put_back:
+                raise Waits("the episode is over: put the robot and the pucks back")
+        elif success:
+            standing.undoing = not standing.undoing
+        elif standing.failures >= _FAILURES_BEFORE_HELP:
+            standing.failures, standing.undoing, standing.put_back = 0, False, True
+            standing.calls_for_help += 1
+            if not self.world:
+                raise Waits(
+                    f"it has failed {_FAILURES_BEFORE_HELP} episodes in a row: put the robot and the pucks back"
+                )

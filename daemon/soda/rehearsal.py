@@ -1,0 +1,35 @@
+"""Running a stored task in a simulated world, apart from any daemon."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from daemon.config.model import Config
+from daemon.core.audience import Audience
+from daemon.errors import Refusal
+from daemon.soda.execution import Execution
+from daemon.soda.practice import Practice, soda_section
+from daemon.soda.rovers import begin_episode, world_of
+from daemon.state.store import Sections
+
+
+def stored_practice(config: Config, learning: Sections) -> Practice:
+    """What a Pioneer has learned is rehearsed in the gripper world."""
+    body = config.body if config.body.kind in ("sim", "gym") else config.body.model_copy(update={"kind": "sim"})
+    config = config.model_copy(update={"body": body, "soda": config.soda.model_copy(update={"alternate_with": None})})
+    world = world_of(config)
+    assert world
+    return Practice(config, world, learning.get(soda_section(config.profile)), ThreadPoolExecutor(1).submit, Audience())
+
+
+def rehearse(practice: Practice, name: str | None, seed: Sequence[int]) -> Iterator[Execution]:
+    """One episode. It yields at the start, and after each step."""
+    task = practice.choose_task(name)
+    if not practice.learner.has_policy(task.name):
+        raise Refusal(f"the task {task.name} has not been learned: run `otp learn`, or give it more steps")
+    assert practice.world
+    begin_episode(practice.world, task, seed)
+    execution = Execution(practice.config, practice.world, task, practice.learner.performer(task.name))
+    yield execution
+    while execution.success is None:
+        execution.step()
+        yield execution

@@ -1,0 +1,117 @@
+"""SODA's four modes in the daemon."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from algorithms.snapshot import Snapshot
+from algorithms.soda.task import BABBLE, Task
+from daemon.config.settings import Settings
+from daemon.core.audience import Audience
+from daemon.core.modes import EXECUTE, Waits
+from daemon.errors import Refusal
+from daemon.soda.execution import Execution
+from daemon.soda.practice import Practice
+from daemon.soda.rovers import begin_episode
+from hw.base.rover import BaseRover
+from hw.rover import Rover
+
+_WATCHABLE_STEP_SECONDS = 0.05  # a simulated `execute` is for people to watch
+_SECONDS_TO_WAKE = 10.0  # for the base and the camera, at the start of a run
+
+
+class Roving:
+    def __init__(self, settings: Settings, rover: Rover | None, wake: Callable[[], None], audience: Audience) -> None:
+        self.rover = rover
+        self.practice: Practice | None = None
+        self.misfit: str | None = None  # why the stored learning cannot be used
+        self.finished = False  # the mode has come to its end
+        self._settings, self._wake, self._audience = settings, wake, audience
+        self._refits = ThreadPoolExecutor(1, "refit")
+        self._execution: Execution | None = None
+        self._executions, self._step_due, self._patient_until = 0, 0.0, 0.0
+
+    def load(self, stored: Snapshot | None) -> None:
+        self.practice = self.misfit = None
+        try:
+            if self.rover:
+                self.practice = Practice(self._settings.config, self.rover, stored, self._submit, self._audience)
+        except Refusal as refusal:
+            self.misfit = str(refusal)
+
+    def check(self, mode: str, name: str | None) -> Task:
+        """The task that the mode would be about."""
+        if (practice := self.practice) is None:
+            raise Refusal(self.misfit or f'{mode} needs a base, but body.kind is "none"')
+        task = practice.choose_task(name)
+        if mode == EXECUTE and not practice.learner.has_policy(task.name):
+            raise Refusal(f"the task {task.name} has not been learned yet")
+        if mode != BABBLE and practice.learner.steps < 2:
+            raise Refusal(f"{mode} needs a map of the sensors: babble first")
+        return task
+
+    def body_fault(self) -> str | None:
+        return self.rover.fault() if isinstance(self.rover, BaseRover) else None
+
+    def enter(self, mode: str, task: Task, now: float) -> None:
+        practice = self.practice
+        assert practice
+        self.finished, self._patient_until = False, now + _SECONDS_TO_WAKE
+        if mode != EXECUTE:
+            practice.enter(mode, task)
+            return
+        practice.abandon_episode()
+        if practice.world:
+            self._executions += 1
+            begin_episode(practice.world, task, (practice.standing.seed, 2, self._executions))
+        performer = practice.learner.performer(task.name)
+        self._execution = Execution(self._settings.config, practice.rover, task, performer)
+
+    def pause(self) -> None:
+        if self.practice:
+            self.practice.pause()
+
+    def leave(self) -> None:
+        self.pause()
+        if self.practice and not self._execution:
+            self.practice.conclude()
+        self._execution = None
+
+    def step(self, now: float) -> float | None:
+        """Seconds until it has more to do; None if it will wake the loop itself."""
+        practice = self.practice
+        assert practice
+        if self._patient_until and practice.rover.sense() is not None and not self.body_fault():
+            self._patient_until = 0.0
+        if fault := self.body_fault():
+            if now < self._patient_until:
+                return None
+            raise Waits(fault)
+        if self._execution:
+            return self._execute(self._execution, now)
+        self.finished = practice.phase_over()
+        return 0 if self.finished or practice.step() else None
+
+    def praise(self, rewarded: bool) -> None:
+        if self._execution:
+            self._execution.success = rewarded
+        elif self.practice:
+            self.practice.praise(rewarded)
+
+    def close(self) -> None:
+        self._refits.shutdown(wait=False, cancel_futures=True)
+
+    def _execute(self, execution: Execution, now: float) -> float | None:
+        if execution.success is not None:
+            self._audience.event("episode", task=execution.task.name, success=execution.success, steps=execution.steps)
+            self.finished = True
+            return 0
+        if now < self._step_due:
+            return self._step_due - now
+        self._step_due = now + _WATCHABLE_STEP_SECONDS * (not isinstance(self.rover, BaseRover))
+        return 0 if execution.step() else None
+
+    def _submit(self, job: Callable[[], Any]) -> Future[Any]:
+        future = self._refits.submit(job)
+        future.add_done_callback(lambda _: self._wake())
+        return future

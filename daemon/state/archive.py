@@ -1,0 +1,35 @@
+"""Exports: state files that hold learning and nothing else."""
+
+from pathlib import Path
+
+from daemon.errors import Refusal
+from daemon.state import store
+from daemon.state.directory import DISK_ERRORS, disk_cause
+from daemon.state.store import Damaged, Sections
+
+LEARNERS = ("otp", "soda")
+_LARGEST_MEGABYTES = 256
+
+
+def learning_in(sections: Sections) -> Sections:
+    return {name: snapshot for name, snapshot in sections.items() if str(name).partition("/")[0] in LEARNERS}
+
+
+def check_size(size: int) -> None:
+    if size > _LARGEST_MEGABYTES << 20:
+        raise Refusal(f"the file is too large: an export has at most {_LARGEST_MEGABYTES} MB")
+
+
+def read_archive(path: Path) -> Sections:
+    try:
+        check_size(path.stat().st_size)
+        return learning_in(store.read(path))
+    except (Damaged, OSError) as error:
+        raise Refusal(f"the file is not a whole otp export: {disk_cause(error)}") from None
+
+
+def write_archive(path: Path, learning: Sections) -> None:
+    try:
+        store.create(path, learning)
+    except DISK_ERRORS as error:
+        raise Refusal(f"cannot write {path}: {disk_cause(error)}") from None

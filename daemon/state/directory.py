@@ -1,0 +1,118 @@
+"""The state directory: its lock, the stop's latch, backups, and recovery from a damaged state file."""
+
+import fcntl
+import logging
+import os
+import shutil
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from daemon.errors import Refusal
+from daemon.files import put_in_place, sync
+from daemon.state import store
+from daemon.state.store import Damaged, Sections
+
+log = logging.getLogger(__name__)
+
+DISK_ERRORS = (OSError, sqlite3.Error, Damaged)
+_BACKUPS_KEPT = 10
+
+
+def disk_cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+class InUse(Refusal):
+    """Another process holds the state directory."""
+
+
+class StateDirectory:
+    """Whoever holds one is the directory's only user."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.file, self.snapshot = path / "state.sqlite", path / "snapshot.sqlite"
+        self.recovery: str | None = None  # what was wrong at the start, and what was done about it
+        try:
+            path.mkdir(0o750, parents=True, exist_ok=True)
+            self._lock = os.open(path, os.O_RDONLY)
+        except OSError as error:
+            raise Refusal(f"the state directory {path} cannot be used: {error.strerror}") from None
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            raise InUse(f"the state directory {path} is in use: another otp is already running on it") from None
+
+    def close(self) -> None:
+        owner = os.fstat(self._lock)
+        if os.geteuid() == 0 != owner.st_uid:  # what `sudo otp` made must stay open to the service
+            with suppress(OSError):
+                for _, folders, files, parent in os.fwalk(self.path):
+                    for name in folders + files:
+                        os.chown(name, owner.st_uid, owner.st_gid, dir_fd=parent, follow_symlinks=False)
+        os.close(self._lock)
+
+    def load(self) -> Sections:
+        try:
+            if self.file.exists() or self.snapshot.exists():
+                return store.read(self.file)
+            return {}
+        except (Damaged, FileNotFoundError) as damage:
+            cause = disk_cause(damage)
+        except OSError as error:
+            raise Refusal(f"cannot read {self.file}: {error.strerror}") from None
+        try:
+            return self._recover(cause)
+        except OSError as error:
+            raise Refusal(f"{self.file} is damaged, and cannot be set aside: {error.strerror}") from None
+
+    @property
+    def stopped(self) -> bool:
+        """Kept apart from the state file, so that no import or older snapshot can clear it."""
+        return (self.path / "stopped").exists()
+
+    def latch(self, stopped: bool) -> None:
+        if stopped:
+            (self.path / "stopped").touch()  # empty, so a full disk has room for it
+        else:
+            (self.path / "stopped").unlink(missing_ok=True)
+        sync(self.path)
+
+    def back_up(self, sections: Sections, reason: str) -> Path:
+        """Numbered, not dated: the wall clock may be wrong."""
+        folder = self.path / "backups"
+        try:
+            folder.mkdir(exist_ok=True)
+            older = sorted(folder.glob("[0-9]" * 6 + "-*.otp"))
+            backup = folder / f"{int(older[-1].name[:6]) + 1 if older else 1:06}-before-{reason}.otp"
+            store.create(backup, sections)
+            sync(self.path)
+            for stale in older[: 1 - _BACKUPS_KEPT]:
+                stale.unlink()
+        except DISK_ERRORS as error:
+            raise Refusal(f"nothing was changed, since no backup could be made: {disk_cause(error)}") from None
+        return backup
+
+    def _recover(self, cause: str) -> Sections:
+        try:
+            sections, outcome = store.read(self.snapshot), "the last verified snapshot took over"
+        except (Damaged, FileNotFoundError):
+            sections, outcome = {}, "there is no whole snapshot, so the robot starts afresh"
+            self._set_aside(self.snapshot)
+        aside = self._set_aside(self.file)
+        if self.snapshot.exists():
+            put_in_place(shutil.copy(self.snapshot, self.path / ".recovered"), self.file)
+        self.recovery = f"the state file was damaged: {cause}; it is set aside as {aside.name}, and {outcome}"
+        log.error("%s", self.recovery)
+        return sections
+
+    def _set_aside(self, path: Path) -> Path:
+        number = 1
+        while (aside := path.with_name(f"{path.name}.damaged-{number}")).exists():
+            number += 1
+        for suffix in "-shm", "-wal", "":
+            with suppress(FileNotFoundError):
+                os.replace(f"{path}{suffix}", f"{aside}{suffix}")
+        return aside

@@ -11,11 +11,13 @@ import cv2
 from daemon.config.file import read_config
 from daemon.config.settings import Settings
 from daemon.core.audience import Listener
+from daemon.core.body import driver_of
 from daemon.core.loop import Loop
 from daemon.errors import ConfigError
 from daemon.faces.http import HttpFace
 from daemon.faces.mqtt import MqttFace
 from daemon.faces.systemd import EventLog, Supervisor, set_up_logging
+from daemon.halt import leave_note
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +67,8 @@ def run(path: Path | None) -> int:
     dead, reloader, whole = end_with_any_thread(loop), Reloader(loop, supervisor), False
     faces: list[MqttFace | HttpFace] = []
     try:
+        body = loop.settings.config.body
+        leave_note({"kind": body.kind, "baud": body.baud, "port": driver_of(loop.settings.config)[1]})
         faces += [MqttFace(loop), HttpFace(loop)]
         loop.audience += [EventLog(), supervisor, reloader, *faces]
         signal.signal(signal.SIGHUP, lambda *_: loop.post(reloader.reload))

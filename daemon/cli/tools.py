@@ -181,9 +181,9 @@ def emulate(
 
 def halt(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     """Stop the wheels of a base whose daemon has died. The service runs this after every exit."""
-    from daemon.cli.halt import halt
+    from daemon.halt import halt
 
-    halted = halt(read_config(config))
+    halted = halt(config)
     say(as_json, {"ok": True, "halted": halted}, "halted" if halted else "there is no physical base")
 
 

@@ -177,6 +177,7 @@ class Practice:
             "episodes": own.episodes,
             "success_rate": own.success_rate,
             "calls_for_help": standing.calls_for_help,
+            "tasks": list(tasks_of(self.config)),
             "learned": [name for name in progress if self.learner.has_policy(name)],
         }
 

@@ -1,0 +1,63 @@
+PYTHON ?= python3
+BIN = .venv/bin
+BENCH = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+TEST_PACKAGES = mosquitto gcc pkg-config libsystemd-dev python3-dev openssl chromium chromium-driver
+
+.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak
+
+demo: .venv/installed
+	$(BIN)/otp demo
+
+test: test-tools
+	$(BIN)/otp models fetch
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+
+lint: test-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python -m tests.rig.reference
+
+bench: test-tools
+	$(BENCH).service
+
+bench-otp: test-tools
+	$(BENCH).recognition $(SETS)
+	$(BENCH).teaching
+
+bench-soda: test-tools
+	$(BENCH).soda $(ROWS)
+
+bench-peers: test-tools
+	$(BIN)/pip install -q stable-baselines3
+	$(BENCH).deep_rl
+
+bench-gng:
+	$(PYTHON) -m venv .venv/mdp
+	.venv/mdp/bin/pip install -q 'numpy<1.24' mdp setuptools
+	OPENBLAS_NUM_THREADS=1 .venv/mdp/bin/python -m tests.benchmarks.gng
+
+kills: test-tools
+	OTP_TEST_KILLS=1000 $(BIN)/pytest tests/system/test_kills.py
+
+soak: test-tools
+	$(BENCH).soak
+
+test-tools: .venv/test-installed
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/test-installed: pyproject.toml | $(BIN)/pip
+	dpkg -s $(TEST_PACKAGES) >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(TEST_PACKAGES) >/dev/null; }
+	$(BIN)/pip install -q -e '.[test]'
+	touch $@ .venv/installed

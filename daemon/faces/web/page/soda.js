@@ -1,0 +1,61 @@
+const MARGIN = 30;
+
+function blank(canvas) {
+  const pen = canvas.getContext("2d");
+  pen.reset();
+  pen.font = "26px system-ui";
+  return pen;
+}
+
+// Gives the function that places a point, and its scale, so that all these points fit the canvas.
+function fitted(canvas, points) {
+  const range = (axis) => [Math.min(...points.map((point) => point[axis])), Math.max(...points.map((point) => point[axis]))];
+  const [[left, right], [low, high]] = [range(0), range(1)];
+  const scale = (canvas.width - 2 * MARGIN) / (Math.max(right - left, high - low) || 1);
+  const middle = canvas.width / 2;
+  return [([x, y]) => [middle + (x - (left + right) / 2) * scale, middle - (y - (low + high) / 2) * scale], scale];
+}
+
+function line(pen, points, colour, width) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" });
+  pen.beginPath();
+  for (const point of points) pen.lineTo(...point);
+  pen.stroke();
+}
+
+function disc(pen, at, radius, colour) {
+  pen.fillStyle = colour;
+  pen.beginPath();
+  pen.arc(...at, radius, 0, 2 * Math.PI);
+  pen.fill();
+}
+
+export function drawWorld(canvas, scene) {
+  canvas.parentElement.hidden = !scene;
+  if (!scene) return;
+  const pen = blank(canvas);
+  const [place, scale] = fitted(canvas, scene.walls.map((wall) => wall.from));
+  for (const wall of scene.walls) line(pen, [place(wall.from), place(wall.to)], wall.colour, 6);
+  const { at, radius, heading } = scene.robot;
+  disc(pen, place(at), radius * scale, "gold");
+  line(pen, [place(at), place([at[0] + radius * Math.cos(heading), at[1] + radius * Math.sin(heading)])], "black", 4);
+  for (const puck of scene.discs) disc(pen, place(puck.at), Math.max(8, puck.radius * scale), puck.colour);
+}
+
+export function drawLearning(mapCanvas, curveCanvas, { points, edges, visits, curve }) {
+  let pen = blank(mapCanvas);
+  const [place] = fitted(mapCanvas, points);
+  for (const edge of edges) line(pen, edge.map((index) => place(points[index])), "#d5d9df", 1.5);
+  points.forEach((point, index) => disc(pen, place(point), 3 + Math.log1p(visits[index]), "#2463c4cc"));
+
+  pen = blank(curveCanvas);
+  const [steps, far] = [curve.at(-1)?.[0] ?? 0, curveCanvas.width - 2 * MARGIN];
+  const at = ([step, success]) => [MARGIN + (far * step) / (steps || 1), far - (far - 1.5 * MARGIN) * success];
+  for (const success of [0, 1]) line(pen, [at([0, success]), at([steps || 1, success])], "#d5d9df", 2);
+  line(pen, curve.map(at), "#1c7c3e", 5);
+  pen.fillStyle = "#5b6470";
+  pen.fillText("100%", MARGIN, 1.2 * MARGIN);
+  pen.fillText("0", MARGIN, far + MARGIN);
+  pen.textAlign = "right";
+  pen.fillText(steps || "", far + MARGIN, far + MARGIN);
+}

@@ -1,0 +1,47 @@
+"""SODA through the daemon's own practice code, with no loop around it."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+
+from daemon.config.checking import checked
+from daemon.config.file import ConfigFile
+from daemon.core.audience import Audience
+from daemon.soda.practice import Practice, soda_section
+from daemon.soda.rehearsal import rehearse, stored_practice
+from daemon.soda.rovers import design_of, world_of
+
+
+def at_once(job):
+    future = Future()
+    future.set_result(job())
+    return future
+
+
+def practice_of(table, stored=None, **design):
+    config = checked(ConfigFile(), table)
+    with patch("daemon.soda.practice.design_of", lambda rover: replace(design_of(rover), **design)):
+        return Practice(config, world_of(config), stored, at_once, Audience())
+
+
+def train(practice, until_step, task=None):
+    task = practice.choose_task(task)
+    practice.enter(practice.standing.phase, task)
+    while practice.learner.steps < until_step and task.name not in practice.standing.mastered:
+        if practice.phase_over():
+            practice.enter(practice.standing.phase, task)
+        practice.step()
+    practice.conclude()
+    return practice
+
+
+def score(practice, task=None, episodes=200, **design):
+    """The frozen policy's success rate, and its mean steps, return and decisions, on fresh starts."""
+    if not practice.learner.has_policy(practice.choose_task(task).name):
+        return 0.0, np.nan, np.nan, np.nan
+    with patch("daemon.soda.practice.design_of", lambda rover: replace(design_of(rover), **design)):
+        frozen = stored_practice(practice.config, {soda_section(practice.config.profile): practice.snapshot()})
+    runs = [list(rehearse(frozen, task, (practice.standing.seed, 1, episode)))[-1] for episode in range(episodes)]
+    return tuple(np.mean([(run.success, run.steps, run.reward, run.performer.decisions) for run in runs], axis=0))

@@ -48,7 +48,7 @@ def read(folder: Path, name: str) -> bytes:
 def fetch(folder: Path) -> list[str]:
     """Download and convert the models that are missing or damaged, and name them."""
     folder.mkdir(parents=True, exist_ok=True)
-    fetched = []
+    fetched: list[str] = []
     for names, source in ((PALM, HAND), _hand_models), ((GENERAL,), _general_model):
         try:
             for name in names:

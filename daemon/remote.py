@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.reasoncodes import ReasonCode
 
 from daemon.commands import Answer
 from daemon.config.broker import Broker
@@ -28,7 +29,7 @@ class Remote:
         self.events: deque[dict[str, Any]] = deque(maxlen=1000)
         self._broker, self._name = broker, name
         self._answers: dict[str, Answer] = {}
-        self._verdict: Any = None
+        self._verdict: ReasonCode | None = None
         self._subscriptions = 0
         self._client = client = broker.client(folder)
         client.on_message = self._received
@@ -38,7 +39,8 @@ class Remote:
             client.connect(broker.host, broker.port)
         except (OSError, ValueError) as error:
             raise Unreachable(f"cannot reach {broker}: {getattr(error, 'strerror', None) or error}") from None
-        if not self.wait(lambda: self._verdict is not None, 3):
+        self.wait(lambda: self._verdict is not None, 3)
+        if self._verdict is None:
             raise Unreachable(f"{broker} does not answer")
         if self._verdict.is_failure:
             raise Unreachable(f"{broker} refuses us ({self._verdict}): check mqtt.user and the password")

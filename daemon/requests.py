@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -26,13 +27,13 @@ def refused(request_id: RequestId, cause: object) -> Answer:
     return {"ok": False, "id": request_id, "error": str(cause)}
 
 
-def read_request(verb: str, payload: bytes) -> Request:
+def read_request(verb: str, payload: bytes | bytearray) -> Request:
     """The payload is a JSON object, or the bare main argument. `stop` is obeyed whatever it is."""
     request_id = None
     try:
         arguments = _arguments(verb, payload)
         given = arguments.pop("id", None)
-        if not isinstance(given, RequestId) or len(str(given)) > LONGEST_ID:
+        if not isinstance(given, RequestId) or len(str(given)) > LONGEST_ID or given in (inf, -inf):
             raise Refusal(f"id is a number, or text of at most {LONGEST_ID} characters")
         request_id = given
         return Request(_command(verb, arguments), request_id)
@@ -58,7 +59,7 @@ def _argument_names(verb: str) -> list[str]:
     return list(COMMANDS[verb].__annotations__)
 
 
-def _arguments(verb: str, payload: bytes) -> dict[str, Any]:
+def _arguments(verb: str, payload: bytes | bytearray) -> dict[str, Any]:
     if len(payload) > LARGEST_REQUEST:
         raise Refusal(f"the command is too large: at most {LARGEST_REQUEST} bytes, not {len(payload)}")
     try:

@@ -1,4 +1,4 @@
-"""The default tutor: for each cue, the odds of each action, given a teacher who sometimes errs or changes their mind."""
+"""The default tutor: for each cue, the odds of each action, given a teacher who may err or change their mind."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -37,7 +37,7 @@ class Exemplar:
         variants = []
         for _ in range(_VARIANTS):
             placing = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-18, 18), rng.uniform(0.65, 1.35))
-            placing[:, 2] += rng.uniform(-0.2, 0.2, 2) * (width, height)
+            placing[:, 2] = placing[:, 2] + rng.uniform(-0.2, 0.2, 2) * (width, height)
             moved = cv2.warpAffine(image, placing, (width, height), borderMode=cv2.BORDER_REPLICATE)
             seen = front_end.look(np.asarray(cv2.convertScaleAbs(moved, alpha=rng.uniform(0.5, 1.5)), np.uint8))
             variants.append(seen.vectors.get(GENERAL, self.vectors[GENERAL]))

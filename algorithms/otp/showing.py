@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -102,7 +103,8 @@ class Showing:
 def likeness(a: Sequence[Sight | Exemplar], b: Sequence[Sight | Exemplar], space: str) -> float:
     """Up to 1 the two sets of pictures show one cue. The more varied they are, the closer their means must be."""
     scale = SCALES[space]
-    looks, leeway = [], 0.6 * scale.same
+    looks: list[Any] = []
+    leeway = 0.6 * scale.same
     for views in a, b:
         kept = [view for view in views if space in view.vectors]
         if not kept:

@@ -9,12 +9,13 @@ from algorithms.snapshot import Snapshot
 from algorithms.soda.atlas import Atlas
 from algorithms.soda.conditions import Condition
 from algorithms.soda.model import Model, fit
-from algorithms.soda.policy import Policy
+from algorithms.soda.policy import STYLES, Policy
 from algorithms.soda.replay import Floats, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design, Task
 
-_FEWEST_TRIALS = 5  # episodes, before a policy is judged
+_EXAMS_REMEMBERED = 5
+_FEWEST_TRIALS = 4  # episodes, before a policy is judged
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,11 @@ class Course:
     model: Model | None = None
     fresh: bool = False  # the recipe's model has yet to be adopted for the first time
     refit_at: int = 0  # the learner's step
-    values: Floats = field(default_factory=lambda: np.zeros(0, np.float32))  # of the rows that the model was fitted on
-    returns: list[float] = field(default_factory=list)  # of the model's episodes without exploring
+    values: Floats = field(
+        default_factory=lambda: np.zeros((0, len(STYLES)), np.float32)
+    )  # of the rows that the model was fitted on
+    returns: list[tuple[int, float]] = field(default_factory=list)  # of the model's exams, each with its style
+    exams: list[tuple[int, float]] = field(default_factory=list)  # the latest of each style, whatever the model
     best: Policy | None = None
     best_return: float | None = None
     contender: Policy | None = None  # the model's, where it led when training paused
@@ -51,7 +55,7 @@ class Course:
     def plan_refit(self, rows: Rows, recent: Floats, atlas: Atlas, task: Task, seed: int) -> None:
         """`recent` are the values that the last model gave to the latest rows."""
         self.review()
-        values = np.zeros(len(rows), np.float32)
+        values = np.zeros((len(rows), len(STYLES)), np.float32)
         values[len(rows) - len(recent) :] = recent
         values[: len(self.values)] = self.values
         self.recipe = Recipe(len(rows), seed, values, atlas.snapshot(), task.condition)
@@ -66,15 +70,30 @@ class Course:
     def kept(self) -> Policy | None:
         return self.contender or self.best
 
+    @property
+    def merits(self) -> list[float]:
+        """How well each style has done lately. They are equal until each has been tried."""
+        results = [[result for style, result in self.exams if style == own] for own in STYLES]
+        return [float(np.mean(own)) if all(results) else 0.0 for own in results]
+
+    @property
+    def _style(self) -> int:
+        return int(np.argmax(self.merits))
+
+    def examined(self, style: int, result: float) -> None:
+        self.returns.append((style, result))
+        own = [exam for exam in self.exams if exam[0] == style][1 - _EXAMS_REMEMBERED :]
+        self.exams = [*(exam for exam in self.exams if exam[0] != style), *own, (style, result)]
+
     def conclude(self) -> None:
         """Training pauses. Nothing changes that going on would depend on."""
         if self.model:
-            self.contender = self.model.policy if self._leads() else None
+            self.contender = self.model.policies[self._style] if self._leads() else None
 
     def review(self) -> None:
         """Keep the model's policy if it did best. An old score fades, since the best of many was partly luck."""
         if self.model and self._leads():
-            self.best, self.best_return = self.model.policy, self._mean_return()
+            self.best, self.best_return = self.model.policies[self._style], self._mean_return()
         elif self.best_return is not None and (mean := self._mean_return()) is not None:
             self.best_return += 0.25 * (mean - self.best_return)
         self.contender, self.returns = None, []
@@ -85,7 +104,14 @@ class Course:
             "contender": self.contender and self.contender.snapshot(),
         }
         recipe = self.recipe and vars(self.recipe)
-        return {**vars(self), **policies, "model": None, "recipe": recipe, "returns": list(self.returns)}
+        return {
+            **vars(self),
+            **policies,
+            "model": None,
+            "recipe": recipe,
+            "returns": list(self.returns),
+            "exams": self.exams,
+        }
 
     @classmethod
     def restored(cls, snapshot: Snapshot) -> "Course":
@@ -94,7 +120,8 @@ class Course:
         return cls(**{**snapshot, **policies, "recipe": recipe, "returns": list(snapshot["returns"])})
 
     def _mean_return(self) -> float | None:
-        return float(np.mean(self.returns)) if len(self.returns) >= _FEWEST_TRIALS else None
+        own = [result for style, result in self.returns if style == self._style]
+        return float(np.mean(own)) if len(own) >= _FEWEST_TRIALS else None
 
     def _leads(self) -> bool:
         mean = self._mean_return()
@@ -109,5 +136,5 @@ def _refit(rows: Rows, recipe: Recipe, number: int, design: Design) -> Refit:
     senses, atlas = Senses.fitted(rows["readings"], design.memory), Atlas.restored(recipe.atlas)
     positions = senses.position(rows["readings"], senses.memories(rows))
     atlas.survey(rows, positions)
-    novelty = atlas.novelty(atlas.places(positions))
-    return Refit(*fit(rows, senses, design.primitives, novelty, recipe.values, recipe.seed), atlas)
+    novelty = atlas.novelty(atlas.places(positions)).max(axis=1)
+    return Refit(*fit(rows, senses, design, novelty, recipe.values, recipe.seed), atlas)

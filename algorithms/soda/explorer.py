@@ -10,7 +10,7 @@ from algorithms.soda.replay import Floats, Indices
 from algorithms.soda.task import Design
 
 FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN = range(4)
-K = dict(pc=0.55, pp=0.15, pr=0.05, down=0.2, run=100, lo=0.1, pat=8, long=10, bounce=0, cl=25)
+K = dict(pc=(0.6, 0.3), pp=(0.1, 0.45), pr=0.05, down=0.2, run=100, lo=0.1, pat=8, long=10, bounce=1, cl=(25, 40))
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Place:
 class Explorer:
     """It goes somewhere, by hill-climbing or by plan, and then follows the motion least tried there."""
 
+    far: bool = False  # follows motions for long, and steers round what blocks them
     kind: int = FOLLOW
     target: int = 0  # a primitive, a channel or a prototype
     sign: int = 1
@@ -47,7 +48,7 @@ class Explorer:
     ) -> int:
         """With `roam` it only follows motions."""
         overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
-        if self.kind == FOLLOW and self.steps_left > 0 and self.origin:
+        if self.far and self.kind == FOLLOW and self.steps_left > 0 and self.origin:
             if (
                 self.steps_left > K["long"]
                 and place.switched
@@ -70,11 +71,11 @@ class Explorer:
         if self.kind == FOLLOW:
             return self.target
         if self.kind == PLAN:
-            return int((model.promise[place.leaves].mean(axis=1) + atlas.novelty(place.prototype)).argmax())
+            return int(model.promise[place.leaves].mean(axis=1).argmax())
         usable = model.sustained
         if self.kind == CLIMB_CHANNEL:
             gains = self.sign * model.moves[place.leaves, self.target].mean(axis=1)
-            usable = usable | (model.policy.senses.switches[self.target] & (gains > 0.3))
+            usable = usable | (model.senses.switches[self.target] & (gains > 0.3))
         else:
             gap = atlas.gas.weights[self.target, : len(place.levels)] - place.levels
             gains = gap @ gap - np.square(gap - model.moves[place.leaves].mean(axis=1)).sum(axis=1)
@@ -84,10 +85,12 @@ class Explorer:
     def _pick(
         self, place: Place, model: Model, atlas: Atlas, design: Design, follow: bool, rng: np.random.Generator
     ) -> None:
-        shares = np.cumsum([K["pc"] * design.climbing, K["pr"] * design.climbing, K["pp"] * design.planning])
+        shares = np.cumsum(
+            [K["pc"][self.far] * design.climbing, K["pr"] * design.climbing, K["pp"][self.far] * design.planning]
+        )
         draw = 3 if follow or not design.options else int(np.searchsorted(shares, rng.random()))
         self.kind = (CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, FOLLOW)[draw]
-        self.steps_left = int(rng.integers(5, K["cl"]))
+        self.steps_left = int(rng.integers(5, K["cl"][self.far]))
         if self.kind == CLIMB_CHANNEL:
             self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < K["down"] else 1
         elif self.kind == CLIMB_PROTOTYPE:
@@ -96,7 +99,9 @@ class Explorer:
             self.target = int((atlas.novelty(place.prototype) * rng.random(design.primitives)).argmax())
             # Now and then even a primitive that seems to lead nowhere is repeated, in case it does.
             repeats = design.options and (model.sustained[self.target] or rng.random() < 0.03)
-            self.steps_left = int(K["run"] ** rng.uniform(K["lo"], 1)) if repeats else 1
+            self.steps_left = (
+                int(K["run"] ** rng.uniform(K["lo"], 1) if self.far else rng.integers(1, 16)) if repeats else 1
+            )
             self.origin, self.furthest, self.steps_without_gain = place.levels.tolist(), 0.0, 0
             self.correction, self.corrections_left = (
                 int(

@@ -62,11 +62,29 @@ class Grove:
         own = leaves[actions, origins].ravel()
         self._pooling = averaging(own, 1 / np.bincount(own)[own]).T
         self._reading = averaging(leaves, np.full(leaves.size, 1 / TREES, np.float32))
-        self._count = count
+        self._count, self._sizes = count, np.concatenate([tree.n_node_samples for tree in trees]).astype(np.float32)
 
     def pooled(self, of_steps: Floats) -> Floats:
         """For each leaf, the mean over its steps."""
         return self._pooling @ of_steps.astype(np.float32)
+
+    def steadied(self, of_leaves: Floats, doubt: float) -> Floats:
+        """Hierarchical shrinkage: a split counts in full only where many more than `doubt` steps went into it."""
+        children, sizes = self.forest.children.reshape(-1, 2), self._sizes
+        levels, nodes = [], self.forest.roots.ravel()
+        while len(nodes := nodes[children[nodes, 0] != nodes]):
+            levels.append(nodes)
+            nodes = children[nodes].ravel()
+        means = of_leaves.copy()
+        for parents in reversed(levels):
+            means[parents] = (means * sizes)[children[parents]].sum(axis=1) / sizes[parents]
+        steadied = means.copy()
+        for parents in levels:
+            trust = (sizes[parents] / (sizes[parents] + doubt))[:, None]
+            steadied[children[parents]] = steadied[parents, None] + trust * (
+                means[children[parents]] - means[parents, None]
+            )
+        return steadied
 
     def read(self, of_leaves: Floats) -> Floats:
         """For each action and row, the mean over its leaves."""

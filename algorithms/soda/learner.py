@@ -10,18 +10,19 @@ from algorithms.soda.atlas import Atlas, chart
 from algorithms.soda.conditions import Condition
 from algorithms.soda.course import Course, Refit
 from algorithms.soda.explorer import Explorer, Place
-from algorithms.soda.policy import Pilot
+from algorithms.soda.policy import STEPWISE, STYLES, Pilot
 from algorithms.soda.replay import NO_ACTION, Floats, Replay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
 
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60)
+K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.7, far=0.35, other=0.2)
 
 
 @dataclass
 class Episode:
     phase: str = BABBLE
     exam: bool = False  # no exploring, so that it measures the policy
+    style: int = STEPWISE
     stray_rate: float = 0.0
     explore_at: int = 0  # its step
     explore_until: int = 0
@@ -47,7 +48,7 @@ class Soda:
         self._pilot: Pilot | None = None
         self._stored_uses: Snapshot | None = None  # the pilot's, from a snapshot, until the model is made again
         self._remembered: Floats | None = None
-        self._recent_values: list[float] = []  # of the latest rows
+        self._recent_values: list[list[float]] = []  # of the latest rows, by style
 
     @property
     def _course(self) -> Course:
@@ -60,14 +61,15 @@ class Soda:
         if not (continuous and self._is_last(readings)):
             self._add(readings, NO_ACTION)
         self._replay.rows["opens_episode"][-1] = True
-        self._episode, self._explorer, self._pilot, self._stored_uses = self._new_episode(phase), Explorer(), None, None
+        self._episode, self._pilot, self._stored_uses = self._new_episode(phase), None, None
+        self._explorer = Explorer(far=bool(self._rng.random() < K["far"]))
 
     def resume(self, readings: Floats, phase: str) -> None:
         if not self._is_last(readings):
             self._add(readings, NO_ACTION)
         if phase != self._episode.phase:
             self._episode = self._new_episode(phase)
-            self._episode.exam = False
+            self._episode.exam, self._pilot, self._stored_uses = False, None, None
 
     def act(self) -> int:
         episode, model, design, rows = self._episode, self._course.model, self._design, self._replay.rows
@@ -78,14 +80,14 @@ class Soda:
             episode.action = self._explorer.babble(design.primitives, self._rng) if reflex is None else reflex
             return episode.action
 
-        senses, pilot = model.policy.senses, self._pilot or self._new_pilot()
+        senses, pilot = model.senses, self._pilot or self._new_pilot()
         if self._remembered is None:
             self._remembered = senses.memories(rows)[-1]
         position = senses.position(readings, self._remembered)
-        leaves = model.policy.forest.leaves(senses.features(readings, self._remembered))
+        leaves = pilot.policy.forest.leaves(senses.features(readings, self._remembered))
         prototype = self._atlas.visit(position)
-        action, value = pilot.choose(leaves)
-        self._recent_values[-1:] = [value]
+        self._recent_values[-1:] = [values := [policy.value(leaves) for policy in model.policies]]
+        action = pilot.choose(leaves, values[episode.style])
         if reflex is not None:
             action = reflex
         elif exploring:
@@ -125,14 +127,14 @@ class Soda:
         progress.episodes += 1
         if episode.exam:
             progress.record(success, episode.steps)
-            self._course.returns.append(episode.discounted_return)
+            self._course.examined(episode.style, episode.discounted_return)
 
     def job(self) -> Callable[[], Refit] | None:
         if (course := self._courses.get(self.task.name)) is None:
             return None
         if self.steps >= course.refit_at and not course.fresh:
             self._trim()
-            recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32)
+            recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32).reshape(-1, len(STYLES))
             course.plan_refit(self._replay.rows, recent, self._atlas, self.task, int(self._rng.integers(2**31)))
         return course.job(self._replay.rows, self._design) if course.recipe and not course.model else None
 
@@ -173,7 +175,7 @@ class Soda:
         uses = self._stored_uses
         if pilot := self._pilot:
             leaves = np.flatnonzero(pilot.uses)
-            uses = {"leaves": leaves, "counts": pilot.uses[leaves], "motion": pilot.motion}
+            uses = {"leaves": leaves, "counts": pilot.uses[leaves], "motion": pilot.motion, "peak": pilot.peak}
         return {
             "steps": self.steps,
             "progress": {name: progress.snapshot() for name, progress in self.progress.items()},
@@ -209,9 +211,18 @@ class Soda:
         model, rng = self._course.model, self._rng
         if phase != TASK:
             return Episode(phase, explore_until=2**31)
+        merits = self._course.merits
+        style = (
+            int(np.argmax(merits)) if merits[0] != merits[1] and rng.random() > 2 * K["other"] else int(rng.integers(2))
+        )
+        style = style if self._design.retracing else STEPWISE
+        lately = [success for _, success, _ in self.progress[self.task.name].curve[-6:]]
+        if len(lately) >= 2 and rng.random() < K["fail"] * (1 - 2 * np.mean(lately)):
+            # A policy that keeps failing brings nothing new, so exploring has to.
+            return Episode(phase, style=style, explore_at=int(rng.integers(2) * rng.integers(100)), explore_until=2**31)
         if model and model.rewarded and rng.random() < K["exam"]:
-            return Episode(phase, exam=True)
-        episode = Episode(phase, stray_rate=rng.uniform(0, 2 * K["eps"]))
+            return Episode(phase, exam=True, style=style)
+        episode = Episode(phase, style=style, stray_rate=rng.uniform(0, 2 * K["eps"]))
         # Some episodes branch off early, and any that is still not done after long explores for a while.
         episode.explore_at = int(rng.integers(K["lost"])) if rng.random() < K["xp"] else int(rng.integers(100, 200))
         episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
@@ -219,9 +230,9 @@ class Soda:
 
     def _new_pilot(self) -> Pilot:
         assert self._course.model
-        self._pilot = pilot = Pilot(self._course.model.policy, self._design)
+        self._pilot = pilot = Pilot(self._course.model.policies[self._episode.style], self._design)
         if stored := self._stored_uses:
-            pilot.uses[stored["leaves"]], pilot.motion = stored["counts"], stored["motion"]
+            pilot.uses[stored["leaves"]], pilot.motion, pilot.peak = stored["counts"], stored["motion"], stored["peak"]
         return pilot
 
     def _is_last(self, readings: Floats) -> bool:
@@ -230,12 +241,12 @@ class Soda:
 
     def _add(self, readings: Floats, action: int) -> None:
         self._replay.add(readings, action)
-        self._recent_values.append(0.0)
+        self._recent_values.append([0.0] * len(STYLES))
         readings, model = self._replay.rows["readings"][-1].copy(), self._course.model
         if action == NO_ACTION:
             self._remembered = readings
         elif model and self._remembered is not None:
-            self._remembered = model.policy.senses.remember(readings, self._remembered)
+            self._remembered = model.senses.remember(readings, self._remembered)
         else:
             self._remembered = None
 

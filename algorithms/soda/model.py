@@ -6,61 +6,101 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.soda.forest import Grove
-from algorithms.soda.policy import Policy
+from algorithms.soda.policy import RETRACED, STEPWISE, Policy
 from algorithms.soda.replay import NO_ACTION, Floats, Indices, Rows
 from algorithms.soda.senses import Senses
+from algorithms.soda.task import Design
 
-K = dict(g=0.98, it=30, lb=1, few=8, dyn=0.0, n=0, lam=0.8)
-_PLANNING_DISCOUNT, _PLANNING_SWEEPS = 0.95, 20
+K = dict(g=0.98, it=24, it2=10, peng=0.9, m=12, hs=100, few=8)
+_PLANNING_DISCOUNT, _PLANNING_SWEEPS = 0.97, 6
+_LARGEST_GAIN = 0.3  # as a share of the value
 
 
 @dataclass(frozen=True)
 class Model:
-    policy: Policy
+    policies: tuple[Policy, ...]  # by style
     rewarded: int  # steps whose reward stood out
     moves: Floats  # for each leaf, how the channels' levels change
-    promise: Floats  # for each leaf, the novelty that lies beyond
+    promise: Floats  # for each leaf, how much nearer its steps came to what is untried
     sustained: NDArray[np.bool_]  # the primitives that get further when repeated
 
+    @property
+    def senses(self) -> Senses:
+        return self.policies[0].senses
 
-def fit(
-    rows: Rows, senses: Senses, primitives: int, novelty: Floats, values: Floats, seed: int
-) -> tuple[Model, Floats]:
-    """Fitted value iteration. `values` and `novelty` (by action) are for each row; it gives the new values."""
-    memories = senses.memories(rows)
-    ends = np.flatnonzero(rows["action"] != NO_ACTION)
-    origins, actions = ends - 1, rows["action"][ends]
+
+class Backup:
+    """The replay's steps, and what each is worth given the rows' values."""
+
+    def __init__(self, ends: Indices, rewards: Floats, carry: Floats) -> None:
+        self.ends, self.origins, self.rewards, self.carry = ends, ends - 1, rewards, carry
+        self._onward = carry * np.append(self.origins[1:] == ends[:-1], False) * np.float32(K["peng"])
+
+    def stepwise(self, values: Floats) -> Floats:
+        return self.rewards + self.carry * values[self.ends]
+
+    def retraced(self, values: Floats) -> Floats:
+        """Peng's Q(lambda): mostly what really followed. One small step says too little, and stays in its leaf."""
+        returns = self.stepwise(values)
+        own = returns - self._onward * values[self.ends]
+        for _ in range(K["m"]):
+            returns[:-1] = own[:-1] + self._onward[:-1] * returns[1:]
+        return returns
+
+    def at_least_what_followed(self, values: Floats) -> Floats:
+        traced, columns = (
+            values.tolist(),
+            (column[::-1].tolist() for column in (self.origins, self.rewards, self.carry)),
+        )
+        for origin, reward, discount in zip(*columns, strict=True):
+            traced[origin] = max(traced[origin], reward + discount * traced[origin + 1])
+        return np.array(traced, np.float32)
+
+
+def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Floats, seed: int) -> tuple[Model, Floats]:
+    """Fitted value iteration. `values` (by style) and `novelty` are for each row; it gives new values."""
+    memories, ends = senses.memories(rows), np.flatnonzero(rows["action"] != NO_ACTION)
+    steps = Backup(ends, *_shifted(rows["reward"][ends], rows["terminal"][ends]))
     levels = senses.levels(rows["readings"], memories)
-    moves = levels[ends] - levels[origins]
-    rewards, carry = _shifted(rows["reward"][ends], rows["terminal"][ends])
-    rewarded = int(np.count_nonzero(rewards))
-
-    rare = 0 < rewarded < K["few"]
-    values = values.astype(np.float32)
+    moves, rewarded = levels[steps.ends] - levels[steps.origins], int(np.count_nonzero(steps.rewards))
+    rare, by_style = 0 < rewarded < K["few"], list(values.T.astype(np.float32))
     if rewarded and (rare or not values.any()):
-        values = _retraced(values, origins, rewards, carry)
-    targets = rewards + carry * values[ends]
+        by_style = [steps.at_least_what_followed(own) for own in by_style]
+    targets = np.column_stack([steps.stepwise(own) for own in by_style])
     if rare or not rewarded:  # exploring needs trees that tell motions' effects apart
-        targets = np.column_stack([2 * targets, moves])
-    grove = Grove(senses.features(rows["readings"], memories), origins, actions, primitives, targets, seed)
+        targets = np.column_stack([1.4 * targets, moves])
+    features = senses.features(rows["readings"], memories)
+    grove = Grove(features, steps.origins, rows["action"][ends], design.primitives, targets, seed)
 
-    for _ in range(K["it"] if rewarded else 0):
-        values = grove.read(grove.pooled(rewards + carry * values[ends])).max(axis=0)
-        if rare and K["lb"]:  # averaging would wash out the few paths that worked
-            values[origins] = np.maximum(values[origins], (rewards + carry * values[ends]))
-    returns = rewards + carry * values[ends]
-    if K["n"]:
-        goes_on = np.append((actions[1:] == actions[:-1]) & (origins[1:] == ends[:-1]), False) * np.float32(K["lam"])
-        for _ in range(K["n"]):
-            returns = rewards + carry * (values[ends] + goes_on * (np.roll(returns, -1) - values[ends]))
-    policy = Policy(senses, grove.forest, grove.pooled(returns), grove.pooled(returns - values[origins]))
+    policies = []
+    for style, backup, sweeps in (STEPWISE, steps.stepwise, K["it"]), (RETRACED, steps.retraced, K["it2"]):
+        own = by_style[style]
+        for _ in range(sweeps if rewarded else 0):
+            own = grove.read(grove.pooled(backup(own))).max(axis=0)
+            if rare:  # averaging would wash out the few paths that worked
+                own[steps.origins] = np.maximum(own[steps.origins], steps.stepwise(own))
+        by_style[style], returns, before = own, backup(own), own[steps.origins]
+        # What a step gained on where it began cancels whatever its neighbours in the leaf do not share with it.
+        preferences = grove.pooled(returns - before / 2) if style == STEPWISE else _gains(grove, returns, before)
+        policies.append(Policy(senses, grove.forest, style, grove.pooled(returns), preferences))
 
-    ahead = novelty.max(axis=1)
+    promise = _promise(grove, steps, novelty)
+    sustained = _sustained(rows["action"], levels, design.primitives)
+    return Model(tuple(policies), rewarded, grove.pooled(moves), promise, sustained), np.column_stack(by_style)
+
+
+def _gains(grove: Grove, returns: Floats, before: Floats) -> Floats:
+    shares = 2 * (returns - before) / (np.abs(returns) + np.abs(before) + 1e-6)
+    return grove.steadied(grove.pooled(shares.clip(-_LARGEST_GAIN, _LARGEST_GAIN)), K["hs"])
+
+
+def _promise(grove: Grove, steps: Backup, novelty: Floats) -> Floats:
+    """The same iteration, with arriving where little has been tried as the reward."""
+    ahead = np.square(novelty, dtype=np.float32)
+    seeking = Backup(steps.ends, ahead[steps.ends], np.float32(_PLANNING_DISCOUNT) * (steps.carry > 0))
     for _ in range(_PLANNING_SWEEPS):
-        promise = grove.pooled(_PLANNING_DISCOUNT * (carry > 0) * ahead[ends])
-        ahead = (grove.read(promise) + novelty.T).max(axis=0)
-    sustained = _sustained(rows["action"], levels, primitives)
-    return Model(policy, rewarded, grove.pooled(moves), promise, sustained), values
+        ahead = grove.read(grove.pooled(seeking.retraced(ahead))).max(axis=0)
+    return _gains(grove, seeking.retraced(ahead), ahead[steps.origins])
 
 
 def _shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floats]:
@@ -68,14 +108,6 @@ def _shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floa
     usual, discount = np.median(rewards), K["g"]
     shifted = rewards - usual - terminal * usual * discount / (1 - discount)
     return (shifted / (np.abs(shifted).max() or 1)).astype(np.float32), np.float32(discount) * ~terminal
-
-
-def _retraced(values: Floats, origins: Indices, rewards: Floats, carry: Floats) -> Floats:
-    """No row is worth less than what actually followed it."""
-    traced = values.tolist()
-    for origin, reward, discount in zip(*(column[::-1].tolist() for column in (origins, rewards, carry)), strict=True):
-        traced[origin] = max(traced[origin], reward + discount * traced[origin + 1])
-    return np.array(traced, np.float32)
 
 
 def _sustained(actions: Indices, levels: Floats, primitives: int) -> NDArray[np.bool_]:

@@ -10,15 +10,18 @@ from algorithms.soda.replay import NO_ACTION, Floats, Indices
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design
 
-K = dict(stick=0.005, pen=0.02, adv=0.5)
+STEPWISE, RETRACED = STYLES = 0, 1
+# By style: the bonus for going on with a motion, and the cost of each repeat, as shares of what is at stake.
+K = dict(stick=(0.005, 0.01), pen=(0.02, 0.005), fresh=(0, 1))
 
 
 @dataclass(frozen=True)
 class Policy:
     senses: Senses
     forest: Forest
+    style: int
     values: Floats  # for each leaf
-    advantages: Floats  # how much its steps gained on where they began, which cancels what neighbours do not share
+    preferences: Floats  # likewise: in units of value where stepwise, and as a share of it where retraced
 
     def snapshot(self) -> Snapshot:
         return {**vars(self), "senses": vars(self.senses), "forest": vars(self.forest)}
@@ -27,6 +30,9 @@ class Policy:
     def restored(cls, snapshot: Snapshot) -> "Policy":
         return cls(**{**snapshot, "senses": Senses(**snapshot["senses"]), "forest": Forest(**snapshot["forest"])})
 
+    def value(self, leaves: Indices) -> float:
+        return float(self.values.take(leaves).sum(axis=1).max()) / leaves.shape[1]
+
 
 class Pilot:
     """A `Performer`. An option follows one motion until another is clearly worth more."""
@@ -34,30 +40,31 @@ class Pilot:
     def __init__(self, policy: Policy, design: Design) -> None:
         self.policy = policy
         self.decisions = 0
-        self.motion = NO_ACTION
-        self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf in this episode
-        self._commitment, self._weariness = K["stick"] * design.options, K["pen"] * design.loop_breaking
+        self.motion, self.peak = NO_ACTION, -np.inf
+        self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf, since the value was at its peak
+        self._commitment = K["stick"][policy.style] * design.options
+        self._weariness = K["pen"][policy.style] * design.loop_breaking
         self._remembered: Floats | None = None
 
     def act(self, readings: Floats) -> int:
         readings, senses = readings.astype(np.float32), self.policy.senses
         self._remembered = readings if self._remembered is None else senses.remember(readings, self._remembered)
         leaves = self.policy.forest.leaves(senses.features(readings, self._remembered))
-        self.took(self.choose(leaves)[0], leaves)
+        self.took(self.choose(leaves, self.policy.value(leaves)), leaves)
         return self.motion
 
-    def choose(self, leaves: Indices) -> tuple[int, float]:
-        """The primitive, and the value of being here."""
-        values, advantages, uses = (
-            of_leaves.take(leaves).sum(axis=1) for of_leaves in (self.policy.values, self.policy.advantages, self.uses)
-        )
-        value = float(values.max()) / leaves.shape[1]
-        stake = abs(value) + 1e-4
+    def choose(self, leaves: Indices, value: float) -> int:
+        if K["fresh"][self.policy.style] and value > self.peak:
+            self.peak = value
+            self.uses.fill(0)
+        worth = self.policy.preferences.take(leaves).sum(axis=1)
+        if self.policy.style == STEPWISE:
+            worth /= abs(value) + 1e-4
         # What was already done in a place like this is worth a little less each time, which breaks loops.
-        worth = K["adv"] * advantages + (1 - K["adv"]) * values - self._weariness * stake * uses
+        worth -= self._weariness * self.uses.take(leaves).sum(axis=1)
         if self.motion != NO_ACTION:
-            worth[self.motion] += self._commitment * stake * leaves.shape[1]
-        return int(worth.argmax()), value
+            worth[self.motion] += self._commitment * leaves.shape[1]
+        return int(worth.argmax())
 
     def took(self, primitive: int, leaves: Indices) -> None:
         self.decisions += primitive != self.motion

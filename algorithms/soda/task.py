@@ -27,6 +27,7 @@ class Design:
     climbing: bool = True
     planning: bool = True
     loop_breaking: bool = True
+    retracing: bool = True
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class GeneralNetwork:
 
 
 def _colours(image: Image) -> Vector:
-    """Shares of red and green, which brightness leaves alone. The middle counts most. The network all but ignores colour."""
+    """Shares of red and green, mostly of the middle. The network all but ignores colour."""
     patch = _resized(image, _SHAPE_SIDE).astype(np.float32) + 6
     _, green, red = (patch / patch.sum(axis=2, keepdims=True)).reshape(-1, 3).T
     counts = np.histogram2d(red, green, 12, [[0.1, 0.7], [0.1, 0.6]], weights=_MIDDLE.ravel())[0]

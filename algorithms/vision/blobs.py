@@ -46,7 +46,7 @@ def blobs(image: Image, colours: Sequence[Colour], frame_size: tuple[int, int]) 
     for colour in colours:
         mask = matching(planes, colour).view(np.uint8)
         left, top, across, down = cv2.boundingRect(mask)
-        patches = (
+        patches: Any = (
             cv2.connectedComponentsWithStats(mask[top : top + down, left : left + across])[2][1:] if across else []
         )
         start, _, extent, _, pixels = max(patches, key=lambda patch: patch[cv2.CC_STAT_AREA], default=[0] * 5)
@@ -62,7 +62,7 @@ def learn_colour(images: Sequence[Image]) -> dict[str, float] | None:
     vivid = pixels[(pixels[..., 1] > _VIVID) & (pixels[..., 2] > 30)].astype(float)
     if len(vivid) < 0.03 * pixels[..., 0].size:
         return None
-    hues, candidates = vivid[:, 0] * 360 / 256, np.arange(0, 360, 5)
+    hues, candidates = vivid[:, 0] * 360 / 256, range(0, 360, 5)
     weights = np.square(vivid[:, 1])  # the hand that holds it is paler
     peak = max(candidates, key=lambda hue: weights[np.abs(_turn(hues, hue)) < 8].sum())
     own = np.abs(offsets := _turn(hues, peak)) < 15

@@ -129,7 +129,7 @@ def _is_flat(figure: Image) -> bool:
 
 def _on_plain_ground(grounds: Sequence[Mask]) -> Box | None:
     walls = [g for g in grounds if cv2.countNonZero(g) > 0.06 * g.size and g[[0, -1]].sum() + g[:, [0, -1]].sum() > 40]
-    wall = np.sum(walls, axis=0, dtype=np.uint8)
+    wall = np.asarray(np.sum(walls, axis=0), np.uint8)
     if not walls or wall.mean() < 0.35:
         return None
     # Opening takes out the thin line between two grounds, such as a table's edge.

@@ -24,7 +24,9 @@ def calibrate(file: ConfigFile, name: str, picture: Path) -> dict[str, float]:
     faded = 160 + seen.mean(axis=2, keepdims=True) / 3
     try:
         picture.write_bytes(
-            cv2.imencode(".png", np.hstack([seen, np.where(match[..., None], seen, faded).astype(np.uint8)]))[1]
+            cv2.imencode(".png", np.hstack([seen, np.where(match[..., None], seen, faded).astype(np.uint8)]))[
+                1
+            ].tobytes()
         )
     except OSError as error:
         raise Refusal(f"cannot write {picture}: {error.strerror}") from None

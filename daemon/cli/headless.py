@@ -70,10 +70,10 @@ def evaluate(file: ConfigFile, episodes: int, seed: int, name: str | None) -> di
         with _bars() as bars:
             for episode in bars.track(range(episodes), description="evaluate"):
                 *_, run = rehearse(practice, name, (seed, 1, episode))
-                results.append((run.success, run.steps, run.reward, run.performer.decisions))
+                results.append((bool(run.success), run.steps, run.reward, run.performer.decisions))
     except RoverError as error:
         raise Refusal(str(error)) from None
     means = dict(
         zip(("mean_steps", "mean_return", "mean_decisions"), np.mean(results, axis=0)[1:].tolist(), strict=True)
     )
-    return {"episodes": episodes, "successes": sum(bool(success) for success, *_ in results), **means}
+    return {"episodes": episodes, "successes": sum(success for success, *_ in results), **means}

@@ -80,7 +80,7 @@ class Config(Section):
     colours: Colours = Field(default_factory=Colours.model_construct)
     gpio: Gpio = Field(default_factory=Gpio.model_construct)
     signals: Signals = Field(default_factory=Signals.model_construct)
-    actions: list[Action] = Field(PAPER_ACTIONS, validate_default=True, min_length=1, max_length=128)  # type: ignore[assignment]
+    actions: list[Action] = Field(PAPER_ACTIONS, validate_default=True, min_length=1, max_length=128)
     tasks: list[Task] = Field([], max_length=32)
     buttons: list[Button] = Field([], max_length=64)
     _folder: Path = PrivateAttr(Path())

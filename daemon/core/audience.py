@@ -29,6 +29,16 @@ class Listener:
 
 
 class Audience(list[Listener]):
+    """Events wait for `flush`, so that whoever hears of one finds it in the status too."""
+
+    def __init__(self) -> None:
+        self.news: list[Plain] = []
+
     def event(self, kind: str, **fields: Any) -> None:
-        for listener in self:
-            listener.on_event({"type": kind, **fields})
+        self.news.append({"type": kind, **fields})
+
+    def flush(self) -> None:
+        news, self.news = self.news, []
+        for event in news:
+            for listener in self:
+                listener.on_event(event)

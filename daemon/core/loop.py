@@ -108,13 +108,15 @@ class Loop:
 
         def run() -> None:
             if not future.set_running_or_notify_cancel():
-                return None
+                return
             try:
                 result = work()
             except Refusal as refusal:
-                return future.set_exception(refusal)
+                future.set_exception(refusal)
+                return
             if not durably:
-                return future.set_result(result)
+                future.set_result(result)
+                return
             self._unsaved.append(lambda why: future.set_exception(Refusal(why)) if why else future.set_result(result))
 
         self._inbox.put(run)
@@ -133,7 +135,7 @@ class Loop:
             pause = 0 if self._stops_pending else self.robot.tick(now)
             if self.body.base:
                 self.body.base.heartbeat()
-            if self._unsaved or now >= self._status_at + _STATUS_SECONDS or pause is None:
+            if self._unsaved or self.audience.news or now >= self._status_at + _STATUS_SECONDS or pause is None:
                 self._publish(now)
             self._save(now)
             for listener in self.audience:
@@ -260,3 +262,4 @@ class Loop:
             self.status = status
             for listener in self.audience:
                 listener.on_status(status)
+        self.audience.flush()

@@ -45,8 +45,8 @@ class MqttFace(Listener):
     def close(self) -> None:
         if self._fault is None:
             self._fault = "closing"
-            self._client.on_disconnect = lambda *_: gone.set()
             gone = threading.Event()
+            self._client.on_disconnect = lambda *_: gone.set()
             self._client.publish(self._root + "availability", "offline", retain=True)
             self._client.disconnect()
             gone.wait(1)

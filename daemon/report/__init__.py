@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 
@@ -11,7 +12,7 @@ from daemon.report.cues import draw_cues
 from daemon.report.soda import draw_soda
 from daemon.state.store import Sections
 
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,
     "figure.constrained_layout.use": True,
     "axes.spines.top": False,

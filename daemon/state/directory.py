@@ -103,7 +103,7 @@ class StateDirectory:
             self._set_aside(self.snapshot)
         aside = self._set_aside(self.file)
         if self.snapshot.exists():
-            put_in_place(shutil.copy(self.snapshot, self.path / ".recovered"), self.file)
+            put_in_place(Path(shutil.copy(self.snapshot, self.path / ".recovered")), self.file)
         self.recovery = f"the state file was damaged: {cause}; it is set aside as {aside.name}, and {outcome}"
         log.error("%s", self.recovery)
         return sections

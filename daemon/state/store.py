@@ -73,7 +73,7 @@ def _blocks(path: Path) -> Iterator[tuple[str, str, bytes]]:
                 if not isinstance(data, bytes) or _digest(data) != digest:
                     raise Damaged("a block does not match its checksum")
                 yield section, leaf, data
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _MEANS_DAMAGE:
             raise Damaged(f"it is cut off or damaged ({error})") from None
         raise Refusal(f"cannot read {path}: {error}") from None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from serial import SerialBase
+from serial import Serial
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Driver(Protocol):
     lag: float  # from an order to its effect
     slowest_turn: float
 
-    def connect(self, port: SerialBase) -> None:
+    def connect(self, port: Serial) -> None:
         """Halts the base first, then makes it report. Raises DeviceError."""
 
     def read(self, data: bytes) -> list[Telemetry]: ...

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from serial import SerialBase
+from serial import Serial
 
 from hw.base.driver import Driver, Telemetry
 from hw.base.moves import Limits, Move
@@ -40,7 +40,7 @@ class Base:
         self.blocked: str | None = None  # what cut the last run short
         self._port, self._wake, self._on_button = Port(address), wake, on_button
         self._lock = threading.RLock()  # so that no order can follow a halt
-        self._line: SerialBase | None = None
+        self._line: Serial | None = None
         self._line_fault: str | None = None
         self._run: Run | None = None
         self._tune: Sequence[tuple[int, float]] = ()
@@ -77,7 +77,8 @@ class Base:
 
     def heartbeat(self) -> None:
         """The base moves, and is kept alive, only while this is called."""
-        self._heartbeat = time.monotonic()
+        self._check_heartbeat(now := time.monotonic())  # the whole process may have been frozen
+        self._heartbeat = now
 
     def start_from_here(self) -> None:
         self._origin = self.blocked = None
@@ -97,6 +98,11 @@ class Base:
         self.latch(True)
         self._closed.set()
         self._thread.join(timeout=3)
+
+    def _check_heartbeat(self, now: float) -> bool:
+        if not (recent := now - self._heartbeat <= _HEARTBEAT_SECONDS):
+            self.abandon("the control loop stalled")
+        return recent
 
     def _halt(self, why: str) -> None:
         with self._lock:
@@ -132,7 +138,7 @@ class Base:
             self._wake()
             self._closed.wait(_RETRY_SECONDS)
 
-    def _serve(self, line: SerialBase) -> None:
+    def _serve(self, line: Serial) -> None:
         heard = kept_alive = time.monotonic()
         while not self._closed.is_set():
             reports, now = self.driver.read(receive(line)), time.monotonic()
@@ -144,15 +150,13 @@ class Base:
                 self.abandon(self._line_fault)
                 if now - heard > _DEAD_LINE_SECONDS:
                     raise DeviceError(self._line_fault)
-            elif now - self._heartbeat > _HEARTBEAT_SECONDS:
-                self.abandon("the control loop stalled")
-            elif reports:
+            elif self._check_heartbeat(now) and reports:
                 self._act(line, reports[-1], now)
                 if now - kept_alive > _KEEP_ALIVE_SECONDS:
                     kept_alive = now
                     self._send(line, self.driver.keep_alive(), pause_first=self._run is not None)
 
-    def _act(self, line: SerialBase, report: Telemetry, now: float) -> None:
+    def _act(self, line: Serial, report: Telemetry, now: float) -> None:
         self._watch_battery(report, now)
         origin = self._origin = self._origin or (report.x, report.y)
         with self._lock:
@@ -183,7 +187,7 @@ class Base:
         for button in pressed ^ (self.telemetry.buttons if self.telemetry else frozenset()):
             self._on_button(f"base {button}", button in pressed)
 
-    def _send(self, line: SerialBase, packets: list[bytes], pause_first: bool = False) -> None:
+    def _send(self, line: Serial, packets: list[bytes], pause_first: bool = False) -> None:
         for index, packet in enumerate(packets):
             if index or pause_first:
                 time.sleep(_PACKET_GAP)

@@ -19,7 +19,7 @@ class Port:
     def __init__(self, address: str) -> None:
         self.address = address
 
-    def open(self, baud: int) -> serial.SerialBase:
+    def open(self, baud: int) -> serial.Serial:
         is_device = "://" not in self.address
         if is_device:
             if fault := access_fault(Path(self.address), "serial port", "serial/by-id/*"):
@@ -37,7 +37,7 @@ class Port:
         return port
 
 
-def receive(port: serial.SerialBase) -> bytes:
+def receive(port: serial.Serial) -> bytes:
     """Whatever has come, waiting a moment for the first byte."""
     data = port.read(1)
     while data and len(data) < 4096 and (waiting := port.in_waiting):

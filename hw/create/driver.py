@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from serial import SerialBase
+from serial import Serial
 
 from hw.base.driver import Telemetry
 from hw.base.port import receive
@@ -34,7 +34,7 @@ class Create:
         self.baud = baud or BAUD
         self._forget(0)
 
-    def connect(self, port: SerialBase) -> None:
+    def connect(self, port: Serial) -> None:
         # Twice, since a command that a crashed client cut off swallows the first.
         port.write(b"".join(2 * self.halt()))
         frame = self._first_frame(port)
@@ -82,7 +82,7 @@ class Create:
         self._steps: deque[tuple[float, float]] = deque(maxlen=_FRAMES_FOR_SPEED)
         self._x = self._y = self._heading = 0.0
 
-    def _first_frame(self, port: SerialBase) -> Mapping[int, int] | None:
+    def _first_frame(self, port: Serial) -> Mapping[int, int] | None:
         port.write(bytes([Opcode.START]))
         time.sleep(_MODE_SECONDS)
         port.reset_input_buffer()
@@ -122,7 +122,7 @@ def _hazard(frame: Mapping[int, int]) -> str | None:
     return "the Create is on its charger: take it off" if frame[Sensor.CHARGING] in _ON_CHARGER else None
 
 
-def _wake(port: SerialBase) -> None:
+def _wake(port: Serial) -> None:
     """iRobot's cable carries RTS to the pin that wakes it. A pty or a socket has no such line."""
     with suppress(OSError):
         for level in False, True, False:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 
-from serial import SerialBase
+from serial import Serial
 
 from hw.base.driver import Grip, Telemetry
 from hw.base.port import receive
@@ -49,10 +49,11 @@ class Pioneer:
     def __init__(self, baud: int | None = None, beams_inverted: bool = False) -> None:
         self.baud, self._bauds = baud or BAUDS[0], [baud] if baud else BAUDS
         self._inverted = Switches.OUTER_BEAM | Switches.INNER_BEAM if beams_inverted else 0
+        self._gripper_kind: int | None = None
         self._switched_off = False  # by a person. It outlasts the connection.
         self._forget(_MODELS["p3dx-sh"])
 
-    def connect(self, port: SerialBase) -> None:
+    def connect(self, port: Serial) -> None:
         for baud in dict.fromkeys([self.baud, *self._bauds]):
             port.baudrate = baud
             if identity := self._handshake(port, synchronised=False) or self._handshake(port, synchronised=True):
@@ -111,10 +112,10 @@ class Pioneer:
         self._last: Status | None = None
         self._pose = [0.0, 0.0, 0.0]
         self._ranges: dict[int, float] = {}
-        self._gripper_kind: int | None = None
+        self._gripper_kind = None
         self._gripper_questions = 0
 
-    def _handshake(self, port: SerialBase, synchronised: bool) -> Identity | None:
+    def _handshake(self, port: Serial, synchronised: bool) -> Identity | None:
         """A crashed client may have left it open, where any packet but STOP would set the wheels going again."""
         opening = [encode_command(Command.OPEN)] * synchronised  # one that was never opened ignores CLOSE
         _write(port, [*self.halt(), *opening, encode_command(Command.CLOSE)])
@@ -163,7 +164,7 @@ class Pioneer:
         )
 
 
-def _write(port: SerialBase, packets: list[bytes]) -> None:
+def _write(port: Serial, packets: list[bytes]) -> None:
     for packet in packets:
         port.write(packet)
         time.sleep(_PACKET_GAP)

@@ -1,7 +1,7 @@
 """What a Pioneer sends: its identity, status packets and gripper packets."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag
 
 from hw.pioneer.packets import SYNC2
@@ -125,4 +125,4 @@ def _decode_status(payload: bytes) -> Status | None:
     sonar = tuple(_SONAR.iter_unpack(payload[_HEAD.size : ports_at]))
     ports = _PORTS.unpack_from(payload, ports_at) if len(payload) >= extras_at else ()
     extras = _EXTRAS.unpack_from(payload, extras_at) if len(payload) >= extras_at + _EXTRAS.size else ()
-    return Status(kind == 0x33, *(*fields, sonar, ports, extras))
+    return replace(Status(kind == 0x33, *fields), sonar=sonar, ports=ports, extras=extras)

@@ -129,7 +129,9 @@ def render(card: str | None, pose: Pose, rng: np.random.Generator) -> Image:
     if card is not None:
         middle = _CANVAS / 2
         placing = cv2.getRotationMatrix2D((middle, middle), pose.degrees, pose.scale * _FIGURE_PIXELS / _CANVAS)
-        placing[:, 2] += (WIDTH * (0.5 + pose.x) - middle, HEIGHT * (0.5 + pose.y) - middle)
+        placing = placing + np.array(
+            [[0, 0, WIDTH * (0.5 + pose.x) - middle], [0, 0, HEIGHT * (0.5 + pose.y) - middle]]
+        )
         cover = cv2.warpAffine(figure(card), placing, (WIDTH, HEIGHT))
         frame += cv2.merge([cover * np.float32((ink - paper) / 255) for ink, paper in zip(INK, PAPER, strict=True)])
     top, left = rng.integers(HEIGHT, size=2)

@@ -8,9 +8,10 @@ import numpy as np
 from hw.rover import GRIPPER_PRIMITIVES, STEP_METRES, TURN_DEGREES, Outcome, Readings
 
 EPISODE_STEPS = 600
-_CORNERS = np.array([(-4, 0), (-0.6, 0), (-0.6, -4), (0.6, -4), (0.6, 0), (4, 0), (4, 1.2), (-4, 1.2)], float)
+# The stem is wider than the arms, or its end would look just like theirs.
+_CORNERS = np.array([(-4, 0), (-1, 0), (-1, -4), (1, -4), (1, 0), (4, 0), (4, 1.5), (-4, 1.5)], float)
 _SIDES = np.roll(_CORNERS, -1, axis=0) - _CORNERS
-_BEARINGS = np.radians(np.linspace(-90, 90, 9))
+_BEARINGS = np.radians(np.arange(0, 360, 30))
 _RADIUS, _GOAL_Y = 0.2, -3.4
 _MOTION_NOISE, _RANGE_NOISE = 0.1, 0.02
 
@@ -26,7 +27,7 @@ class MazeWorld:
 
     def reset(self, seed: int) -> None:
         self._generator = np.random.default_rng(seed)
-        self._pose = self._generator.uniform((-3.6, 0.45, -0.26), (-3.3, 0.75, 0.26))
+        self._pose = self._generator.uniform((-3.6, 0.6, -0.26), (-3.3, 0.9, 0.26))
         self._steps = 0
         self._outcome = Outcome(self._read(stalled=False))
 

@@ -13,7 +13,7 @@ from daemon.errors import Refusal
 from daemon.requests import LARGEST_REQUEST, refused
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
@@ -40,7 +40,7 @@ def guard(token: str | None, names: Sequence[str]) -> Middleware:
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        response = _foreign(request, hosts)
+        response: web.StreamResponse | None = _foreign(request, hosts)
         if response is None and token:
             response = _without_token(request, token)
         if response is None:

@@ -48,7 +48,7 @@ async def _serve(loop: Loop, token: str | None, faults: dict[str, str | None]) -
             await site.start()
         except OSError as error:
             await site.stop()
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             faults["page"] = f"cannot listen on {config.host}:{config.port} ({cause}): change web.port or web.host"
             await asyncio.sleep(_RETRY_SECONDS)
         else:

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from algorithms.soda import replay
+from algorithms.soda.conditions import Condition
+from algorithms.vision.blobs import blobs
+from daemon.config.devices import Colours
+from daemon.soda.tasks import SHIPPED
+from daemon.state.codec import flatten, rebuild
+from hw.sim.gripper import GripperWorld
+from hw.sim.gripper_optics import blobs as ideal_blobs
+from hw.sim.gripper_view import view
+from tests.benchmarks.soda_script import scripted
+from tests.rig.soda import practice_of, train
+
+
+def through_the_codec(snapshot):
+    return rebuild(
+        {
+            path: bytearray(leaf if isinstance(leaf, bytes) else leaf.tobytes())
+            for path, leaf in flatten(snapshot).items()
+        }
+    )
+
+
+@pytest.mark.parametrize(("profile", "world"), [("default", "gripper"), ("default", "t-maze"), ("paper", "gripper")])
+def test_a_run_restored_in_each_phase_ends_as_an_unbroken_one(profile, world, monkeypatch):
+    monkeypatch.setattr(replay, "CAPACITY", 3000)
+    table = {
+        "profile": profile,
+        "body": {"kind": "sim", "world": world},
+        "soda": {"babble_steps": 700, "options_steps": 900},
+    }
+    stored = None
+    for cut in 150, 655, 1111, 1600, 2001, 3300, 4444, 5500:
+        stored = through_the_codec(train(practice_of(table, stored), cut).snapshot())
+    np.testing.assert_equal(stored, through_the_codec(train(practice_of(table), 5500).snapshot()))
+    assert stored["standing"]["phase"] == "task"
+    assert profile == "paper" or len(practice_of(table, stored).learner._replay.rows) < 4200
+
+
+@pytest.mark.parametrize("colour", ["red", "blue"])
+def test_the_shipped_conditions_agree_with_the_world(colour):
+    world, agreed = GripperWorld(goal=colour), []
+    conditions = [Condition(SHIPPED[f"fetch-{name}"], world.channels) for name in ("red", "blue")]
+    for seed in range(30):
+        world.reset(seed)
+        (history := replay.Replay(10)).add(world.sense(), replay.NO_ACTION)
+        while not (world.poll().terminated or world.poll().truncated):
+            world.start(action := scripted(world.sense(), colour))
+            history.add(world.sense(), action)
+        agreed.append(
+            [condition.holds_now(history.rows) for condition in conditions] == [colour == "red", colour == "blue"]
+        )
+    assert np.mean(agreed) >= 0.9
+
+
+def test_the_blob_finder_sees_in_rendered_frames_what_geometry_says():
+    world, rng, colours, errors = GripperWorld(), np.random.default_rng(0), Colours(), []
+    for _ in range(100):
+        world.teleport()
+        found = blobs(view(world.arena, rng), (colours.red, colours.green, colours.blue), (160, 120))
+        pairs = zip(np.reshape(found, (3, 2)), np.reshape(ideal_blobs(world.arena), (3, 2)), strict=True)
+        errors += [
+            (abs(x - true_x), abs(area / true_area - 1)) for (x, area), (true_x, true_area) in pairs if true_area > 20
+        ]
+    assert (np.quantile(errors, 0.9, axis=0) < (1, 0.15)).all()

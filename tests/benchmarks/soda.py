@@ -1,0 +1,103 @@
+"""SODA's frozen policies on 200 fresh starts. Arguments: words that choose rows; all rows without any."""
+
+import sys
+import time
+from multiprocessing import Pool
+
+import numpy as np
+
+from algorithms.gng import GasRules, GrowingNeuralGas
+from hw.sim.gripper import GripperWorld
+from tests.benchmarks.soda_script import score_script
+from tests.rig.soda import practice_of, score, train
+
+FIRST_SEED = 100  # the defaults were tuned on lower ones
+GRIPPER, RANDOM_SIDES, MAZE = {"kind": "sim"}, {"kind": "sim", "random_sides": True}, {"kind": "sim", "world": "t-maze"}
+
+
+def gym(name):
+    return {"kind": "gym", "env": name}
+
+
+def soda(seed, steps, body, profile="default", alternate_with=None, **design):
+    table = {
+        "profile": profile,
+        "body": body,
+        "soda": {"seed": seed, "task_steps": steps, "alternate_with": alternate_with},
+    }
+    practice = train(practice_of(table, **design), steps)
+    return *score(practice, **design), practice.standing.calls_for_help
+
+
+def second_task(seed, steps, body):
+    """Blue gets a third of the steps that red was given."""
+    red = train(practice_of({"body": body, "soda": {"seed": seed}}), 3 * steps)
+    return *score(train(red, red.learner.steps * 4 // 3, "fetch-blue"), "fetch-blue"), 0
+
+
+def flat_sarsa(seed, steps, body):
+    """Sarsa(0.9) on primitives, over a GNG of raw readings."""
+    world, rng = GripperWorld(), np.random.default_rng(seed)
+    gas, values = GrowingNeuralGas(10, GasRules(insert_every=50, max_prototypes=100)), np.zeros((200, 6))
+
+    def episode(start, learning):
+        world.reset(start)
+        traces, last = np.zeros_like(values), None
+        for step in range(1, 301):
+            state = gas.learn(world.sense()) if gas.steps < 5000 else gas.ranked(world.sense())[0]
+            action = rng.choice(
+                np.flatnonzero((values[state] == values[state].max()) | (rng.random() < 0.1 * learning))
+            )
+            if last and learning:
+                values[:] += 0.1 * (0.99 * values[state, action] - values[last]) * traces
+            traces *= 0.99 * 0.9
+            traces[last := (state, action)] = 1
+            world.start(action)
+            if world.poll().success:
+                values[:] += 0.1 * (1 - values[last]) * traces * learning
+                return 1, step
+        return 0, step
+
+    while steps > 0:
+        steps -= episode(int(rng.integers(2**31)), True)[1]
+    success, length = np.mean([episode(start, False) for start in range(200)], axis=0)
+    return success, length, success, length, 0
+
+
+ROWS = {
+    "gripper": (soda, 10, 30_000, GRIPPER, {}),
+    "through gym, no reflex": (soda, 10, 40_000, gym("tests.benchmarks.gripper_gym:Gripper-v0"), {}),
+    "random sides": (soda, 10, 60_000, RANDOM_SIDES, {}),
+    "no resets": (soda, 10, 60_000, GRIPPER, {"alternate_with": "return-red"}),
+    "blue after red": (second_task, 5, 10_000, GRIPPER, {}),
+    "t-maze": (soda, 5, 50_000, MAZE, {}),
+    "MountainCar-v0": (soda, 5, 50_000, gym("MountainCar-v0"), {}),
+    "Acrobot-v1": (soda, 5, 50_000, gym("Acrobot-v1"), {}),
+    "baseline: the paper": (soda, 3, 30_000, GRIPPER, {"profile": "paper"}),
+    "baseline: flat SARSA": (flat_sarsa, 3, 30_000, GRIPPER, {}),
+    **{
+        f"without {part}": (soda, 3, 30_000, GRIPPER, {part: False})
+        for part in ("options", "climbing", "planning", "memory", "loop_breaking", "retracing")
+    },
+}
+
+
+def run(row, seed):
+    learner, _, steps, body, options = ROWS[row]
+    start = time.process_time()
+    return *learner(seed, steps, body, **options), time.process_time() - start
+
+
+if __name__ == "__main__":
+    print("the script: {:.0%} in {:.1f} steps".format(*score_script(GripperWorld())))
+    print("| run | steps | success by seed, % | steps an episode | return | decisions | calls for help | CPU s |")
+    with Pool(maxtasksperchild=1) as pool:
+        for row, (_, seeds, steps, _, _) in ROWS.items():
+            if any(word in row for word in sys.argv[1:] or [""]):
+                results = np.array(pool.starmap(run, [(row, FIRST_SEED + seed) for seed in range(seeds)], 1))
+                successes, helped = (
+                    " ".join(f"{x:.0f}" for x in part) for part in (100 * results[:, 0], results[:, 4])
+                )
+                _, length, reward, decisions, _, seconds = np.ma.masked_invalid(results).mean(axis=0).filled(np.nan)
+                means = f"{length:.0f} | {reward:.4g} | {decisions:.0f}"
+                print(f"| {row} | {steps:,} | {successes} | {means} | {helped} | {seconds:.0f} |", flush=True)

@@ -1,0 +1,42 @@
+from contextlib import ExitStack, closing
+
+import pytest
+from hypothesis import settings
+
+from daemon import models
+from tests.rig.broker import Mosquitto
+from tests.rig.photos import CUES
+from tests.rig.robot import Robot
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def broker(tmp_path, cleanup):
+    return cleanup(Mosquitto(tmp_path)).start()
+
+
+@pytest.fixture
+def robot(tmp_path, broker, cleanup):
+    """Makes a robot from the tables of its config."""
+    return lambda folder="rex", **table: cleanup(Robot(tmp_path / folder, broker.port, **table))
+
+
+@pytest.fixture(scope="session")
+def vision_models():
+    if absence := models.absence(models.default_folder(), (models.PALM, models.HAND, models.GENERAL)):
+        pytest.skip(absence)
+
+
+@pytest.fixture(scope="session")
+def photos(vision_models):
+    if not CUES.is_dir():
+        pytest.skip("the photos of hands are an outside data set: set OTP_TEST_CUES to their folder")
+    return CUES

@@ -1,0 +1,141 @@
+"""Whatever the broker and its other clients do."""
+
+import json
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.rig.broker import Mosquitto, eventually
+from tests.rig.robot import CARDS, Robot
+
+
+def raw(rex, verb, payload):
+    """The answer to a payload that no client of ours would send."""
+    answers, client = [], rex.remote._client
+    client.message_callback_add(
+        topic := f"otp/rex/response/{verb}", lambda _, __, m: answers.append(json.loads(m.payload))
+    )
+    client.publish(f"otp/rex/cmd/{verb}", payload)
+    assert rex.remote.wait(lambda: answers, 10)
+    client.message_callback_remove(topic)
+    return answers[0]
+
+
+def test_bad_commands_are_answered_with_their_cause(robot):
+    rex = robot(**CARDS).start()
+    for verb, payload, cause in [
+        ("mode", b"\xff\xfe", "not UTF-8"),
+        ("mode", b'{"mode": ', "not valid JSON"),
+        ("mode", b"[" * 9000, "recursion"),
+        ("mode", b"x" * 5_000_000, "too large"),
+        ("mode", b'{"mdoe": "train"}', "did you mean 'mode'"),
+        ("mode", b"trian", "did you mean 'train'"),
+        ("rewrad", b"", "did you mean 'reward'"),
+        ("reward", b"99999999999999999999999", "no trial"),
+    ]:
+        answer = raw(rex, verb, payload)
+        assert not answer["ok"] and cause in answer["error"], answer
+    assert rex.status["mode"] == "idle"
+    assert raw(rex, "mode", b" OBSERVE\r\n") == {"ok": True, "id": None, "mode": "observe"}
+    assert raw(rex, "stop", b"{\xff")["mode"] == "stopped"
+
+
+def test_a_repeated_id_is_not_applied_again_even_after_a_kill(robot):
+    rex = robot(**CARDS).start()
+    first = raw(rex, "mode", b'{"mode": "observe", "id": 7}')
+    rex.ask("mode", mode="idle")
+    assert (
+        raw(rex.restart(), "mode", b'{"mode": "observe", "id": 7}') == first == {"ok": True, "id": 7, "mode": "observe"}
+    )
+    assert rex.status["mode"] == "idle"
+
+
+def test_a_retained_command_is_never_carried_out(robot, broker):
+    rex = robot(**CARDS).start()
+    rex.ask("stop")
+    rex.kill()
+    broker.publish("otp/rex/cmd/release", b"{}", "-r")
+    assert rex.start().status["mode"] == "stopped"
+    broker.publish("otp/rex/cmd/release", b"", "-r")
+    assert "release" in rex.refusal("mode", mode="observe")
+
+
+def test_it_learns_with_no_broker_and_connects_when_one_appears(tmp_path, cleanup):
+    broker = cleanup(Mosquitto(tmp_path))
+    rex = cleanup(Robot(tmp_path / "rex", broker.port, **CARDS)).launch()
+    eventually((rex.state / "control.sock").exists, 30)
+    rex.json("show", "star")
+    rex.json("mode", "observe")
+    assert "cannot reach" in eventually(lambda: (status := rex.json("status"))["cues"] and status)["health"]["mqtt"]
+    for _ in range(2):  # the second broker remembers nothing
+        broker.start()
+        assert len(rex.connect().status["cues"]) == 1
+        assert json.loads(broker.retained("otp/rex/config"))["otp"]["front_end"] == "shape"
+        assert "components" in broker.retained("homeassistant/device/otp_rex/config")
+        broker.close()
+
+
+def test_no_stale_event_follows_an_outage(robot, broker):
+    rex = robot(**CARDS).start().teach_cards(star=None)
+    rex.ask("show", card="star")
+    rex.ask("mode", mode="train")
+    broker.close()
+    eventually(lambda: rex.log.count("action {") >= 2)
+    rex.json("mode", "idle")
+    broker.start()
+    assert rex.connect().event("action", 1) is None
+
+
+def test_a_frozen_broker_is_given_up_and_found_again(robot, broker):
+    rex = robot(**CARDS).start()
+    broker.process.send_signal(signal.SIGSTOP)
+    eventually(lambda: "lost the broker" in rex.log, 20)
+    broker.process.send_signal(signal.SIGCONT)
+    eventually(lambda: rex.log.count("connected to") == 2, 20)
+    eventually(lambda: broker.retained("otp/rex/availability") == "online")
+
+
+def test_stop_gets_through_a_flood(robot):
+    rex = robot(**CARDS).start()
+    for count in range(3000):
+        rex.remote._client.publish("otp/rex/cmd/mode", ("observe", "idle")[count % 2])
+        if count == 1500:
+            rex.remote._client.publish("otp/rex/cmd/stop")
+        time.sleep(0.0005)
+    rex.until(lambda status: status["mode"] == "stopped")
+    assert rex.restart().status["mode"] == "stopped"
+
+
+def test_two_robots_share_a_broker(robot, broker):
+    rex, fido = robot(**CARDS).start(), robot("fido", name="Fidō 2", **CARDS).start()
+    fido.ask("stop")
+    assert fido.terminate() == 0
+    assert broker.retained("otp/Fidō 2/availability") == "offline"
+    listed = rex.json("status", "--all")
+    assert [(r["name"], r["online"], r["mode"]) for r in listed] == [
+        ("Fidō 2", False, "stopped"),
+        ("rex", True, "idle"),
+    ]
+
+
+@pytest.mark.parametrize("source", ["file", "credential"])
+def test_a_password_over_tls(tmp_path, cleanup, source):
+    key, certificate, passwords = (tmp_path / name for name in ("key.pem", "ca.pem", "passwords"))
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", passwords, "otp", "s3cret-word"], check=True)
+    broker = cleanup(Mosquitto(tmp_path, f"certfile {certificate}\nkeyfile {key}\npassword_file {passwords}")).start()
+    mqtt = {"port": broker.port, "user": "otp", "password_file": "password", "ca_file": str(certificate)}
+    rex = cleanup(Robot(tmp_path / "rex", broker.port, mqtt=mqtt))
+    (rex.folder / "password").write_text("wrong")
+    rex.launch()
+    eventually(lambda: "check mqtt.user and the password" in rex.log, 30)
+    rex.terminate()
+    (rex.folder / ("password" if source == "file" else "mqtt-password")).write_text("s3cret-word\r\n")
+    rex.env["CREDENTIALS_DIRECTORY"] = rex.folder
+    rex.launch()
+    eventually(lambda: "connected" in rex.log, 30)
+    (rex.folder / "password").write_text("s3cret-word")  # for the test's own client
+    assert "s3cret" not in str([rex.connect().status, rex.ask("config"), rex.log])

@@ -1,0 +1,133 @@
+"""Observe, train and perform, through Mosquitto and the real process."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from daemon.demo.teacher import Teacher
+from hw.pictures import read_picture
+from tests.rig.photos import files_by_cue, held_up, room
+from tests.rig.robot import CARDS, otp
+
+WALL = np.full((240, 320, 3), 200, np.uint8)
+
+
+def test_hands_taught_unnamed_by_reward_alone_survive_a_kill(robot, photos):
+    files, wanted = files_by_cue(photos / "rock-paper-scissors"), {"rock": "wag", "paper": "rest", "scissors": "bark"}
+    rex = robot(camera={"source": "frame.bmp"})
+    rex.hold_up(WALL)
+    rex.start().ask("mode", mode="observe")
+    rex.pause(1.5)
+    for cue in wanted:
+        for file in files[cue][:10:2]:
+            rex.hold_up(read_picture(file))
+            rex.pause(0.5)
+        rex.hold_up(WALL)
+        rex.pause(0.7)
+    assert len(rex.status["cues"]) == 3
+    assert Teacher(rex.remote, lambda cue: rex.hold_up(read_picture(files[cue][0])), print).train(wanted) <= 9
+    rex.hold_up(WALL)
+    rex.ask("mode", mode="perform")
+
+    assert rex.restart().status["mode"] == "perform"
+    rex.pause(1.5)
+    right = []
+    for cue, action in wanted.items():
+        for file in files[cue][-7:]:
+            rex.hold_up(read_picture(file))
+            right.append((rex.event("action", 2) or {}).get("action") == action)
+            rex.hold_up(WALL)
+            rex.until(lambda status: status["cue"] is None)
+    assert np.mean(right) >= 0.9
+
+
+def test_hands_and_cards_are_mixed_in_a_room_that_does_nothing(robot, photos):
+    rng, hands = np.random.default_rng(3), files_by_cue(photos / "digits")
+    scene, rex = room(rng), robot(camera={"source": "frame.bmp"})
+    things = {
+        "five": lambda: read_picture(rng.choice(hands["5"])),
+        "arrow-left": lambda: held_up("arrow-left", scene, rng),
+        "arrow-right": lambda: held_up("arrow-right", scene, rng),
+    }
+    rex.hold_up(scene)
+    rex.start().ask("mode", mode="observe")
+    rex.pause(2)
+    for name, picture in things.items():
+        rex.ask("cue", name=name)
+        for _ in range(5):
+            rex.hold_up(picture())
+            rex.pause(0.5)
+        rex.hold_up(scene)
+        rex.pause(0.7)
+        rex.ask("assign", cue=name, action="bark")
+    rex.ask("mode", mode="perform")
+    for name, picture in things.items():
+        assert rex.event("action", 0.8) is None
+        rex.hold_up(picture())
+        assert rex.event("action")["cue"] == name
+        rex.hold_up(scene)
+    rex.hold_up(held_up("star", scene, rng))
+    assert rex.event("action", 1) is None
+
+
+@pytest.mark.parametrize("story", [[], ["--paper"]])
+def test_the_demo_tells_the_papers_story(story):
+    done = otp("demo", "--once", *story)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "fist -> wag\n  two-fingers -> rest\n  open-hand -> bark\n  flat-hand -> bark+wag\n" in done.stdout
+
+
+def test_a_cue_acts_once_each_time_that_it_appears(robot):
+    rex = robot(**CARDS).start().teach_cards(star="wag", ring=None, moon="bark")
+    rex.ask("mode", mode="perform")
+    for _ in range(2):
+        rex.ask("show", card="star")
+        assert rex.event("action").items() >= {"mode": "perform", "cue": "star", "action": "wag"}.items()
+        if "moon" in rex.actions:
+            rex.ask("forget", cue="moon")
+        assert rex.event("action", 1) is None
+        rex.ask("show")
+        rex.until(lambda status: status["cue"] is None)
+    for untrained in "ring", "moon":
+        rex.ask("show", card=untrained)
+        assert rex.event("action", 1) is None
+
+
+def test_cues_are_edited_at_once_and_for_good(robot):
+    rex = robot(**CARDS).start().teach_cards(star="wag", ring=None, moon="bark")
+    rex.ask("rename", cue="STAR", name="<b>étoile</b>/#")
+    assert "already a cue" in rex.refusal("rename", cue="ring", name="Moon")
+    assert "did you mean 'wag'" in rex.refusal("assign", cue="ring", action="wagg")
+    rex.ask("merge", cue="moon", into="ring")
+    rex.ask("assign", cue="ring", action="rest")
+    rex.ask("undo")
+    assert rex.restart().actions == {"<b>étoile</b>/#": "wag", "ring": "bark"}
+    for cue in rex.actions:
+        rex.ask("forget", cue=cue)
+    assert not any(b"JFIF" in file.read_bytes() for file in rex.state.glob("*sqlite*"))
+
+
+def test_an_outward_action_is_only_announced_in_train(robot, broker):
+    lamp = {"name": "lamp", "steps": [{"topic": "house/lamp", "payload": "TOGGLE"}]}
+    listen = ["mosquitto_sub", "-p", str(broker.port), "-t", "house/#", "-C", "1", "-W", "30"]
+    with subprocess.Popen(listen, stdout=subprocess.PIPE) as house:
+        rex = robot(**CARDS, actions=[lamp]).start().teach_cards(star=None)
+        rex.card_teacher().train({"star": "lamp"})
+        assert house.poll() is None
+        rex.ask("mode", mode="perform")
+        assert house.communicate()[0] == b"TOGGLE\n"
+
+
+def test_modes_whose_needs_are_unmet_are_refused(robot):
+    rex = robot(otp={"models": "nowhere"}).start()
+    assert "otp models fetch" in rex.refusal("mode", mode="observe")
+    assert "needs a base" in rex.refusal("mode", mode="babble")
+    assert "needs a cue" in robot("fido", name="fido", **CARDS).start().refusal("mode", mode=" Train\n")
+    assert rex.status["mode"] == "idle"
+
+
+def test_cues_are_remade_for_another_front_end(robot, vision_models):
+    rex = robot(**CARDS).start().teach_cards(star="wag", ring="bark")
+    assert rex.ask("config", set={"otp.front_end": "auto"})["restart_needed"] == ["otp.front_end"]
+    assert rex.restart().card_teacher().examine({"star": "wag", "ring": "bark"})

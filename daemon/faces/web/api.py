@@ -108,7 +108,7 @@ class Api:
             "cards": CARDS if isinstance(camera, CardCamera) else [],
             "card": camera.card if isinstance(camera, CardCamera) else None,
             "scene": practice and practice.world and practice.world.scene(),
-            "has_camera": "camera" in self._loop.status["health"] or isinstance(camera, CardCamera),
+            "has_camera": "camera" in self._loop.status["health"],
         }
 
     def _chart(self) -> Plain:

@@ -196,7 +196,7 @@ $("#naming").onsubmit = (event) => {
 };
 $("#settings").ontoggle = ({ target }) => target.open && drawSettings();
 
-poll(150, async () => {
+poll(200, async () => {
   view = await (await get("api/view")).json();
   draw();
 });

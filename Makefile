@@ -4,7 +4,7 @@ BENCH = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES = mosquitto gcc pkg-config libsystemd-dev python3-dev openssl chromium chromium-driver
 
-.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak
+.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-systemd
 
 demo: .venv/installed
 	$(BIN)/otp demo
@@ -43,6 +43,9 @@ bench-gng:
 
 kills: test-tools
 	OTP_TEST_KILLS=1000 $(BIN)/pytest tests/system/test_kills.py
+
+test-systemd: test-tools
+	tests/machines/systemd.sh
 
 soak: test-tools
 	$(BENCH).soak

@@ -1,0 +1,100 @@
+#!/bin/bash
+# install.sh and the unit under a real systemd, in a container with no network. Run as root: make test-systemd
+set -euo pipefail
+SOURCE=$(realpath "$(dirname "$0")/../..")
+ROOT=${ROOT:-/var/tmp/otp-debian}
+PACKAGES=systemd,systemd-sysv,dbus,udev,kmod,procps,python3-venv,python3-dev,gcc,pkg-config,libsystemd-dev
+PACKAGES+=,mosquitto,mosquitto-clients,alsa-utils
+
+[ -d "$ROOT/etc" ] || debootstrap --variant=minbase --include="$PACKAGES" bookworm "$ROOT"
+[ -d "$ROOT/wheels" ] || "$SOURCE/.venv/bin/pip" wheel -q -w "$ROOT/wheels" "${SOURCE}[robot]" hatchling
+printf '[global]\nno-index = true\nfind-links = /wheels\n' >"$ROOT/etc/pip.conf"
+rm -rf "$ROOT"/{src,wheels/otp-*,opt/otp,etc/otp,var/lib/otp,etc/mosquitto/conf.d/otp.conf}
+git clone -q "$SOURCE" "$ROOT/src"
+"$SOURCE/.venv/bin/otp" models fetch "$ROOT/opt/otp/models"
+
+inside() {
+    nsenter -t "$(pgrep -P "$BOX" -x systemd)" -m -u -i -n -p -r -w \
+        env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin LANG=C.UTF-8 bash -eo pipefail -c "$1"
+}
+
+soon() {
+    for _ in $(seq 60); do inside "$1" >/dev/null 2>&1 && return || sleep 0.5; done
+    echo "FAILED: $1" && exit 1
+}
+
+boot() {
+    (
+        for tree in /sys/fs/cgroup{,/systemd,/unified}; do # a cgroup of its own, in either layout
+            [ ! -e "$tree/cgroup.procs" ] || { mkdir -p "$tree/otp-test" && echo "$BASHPID" >"$tree/otp-test/cgroup.procs"; }
+        done
+        exec systemd-nspawn -qD "$ROOT" --boot --private-network --register=no --keep-unit --link-journal=no \
+            --resolv-conf=off --timezone=off --console=read-only >/dev/null
+    ) &
+    BOX=$!
+    soon 'systemctl is-active mosquitto'
+}
+
+step() { echo "== $1"; }
+trap 'kill "$BOX"' EXIT
+LEARNED='otp status | grep -E "^star +wag"'
+
+step "install, and teach over MQTT"
+boot
+inside '/src/install.sh; sed -i "s|/dev/video0|sim|" /etc/otp/otp.toml; systemctl restart otp'
+soon 'mosquitto_pub -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
+inside 'otp show star; otp cue star; sleep 4; otp assign star wag; otp mode perform; otp export /root/x.otp; otp doctor'
+soon 'journalctl OTP_TYPE=action OTP_CUE=star | grep wag'
+inside 'systemd-analyze security --threshold=25 otp | tail -n 1'
+
+step "reload, with a bad file and then a good one"
+inside 'echo "oops" >>/etc/otp/otp.toml; systemctl reload otp'
+soon 'systemctl show otp -p StatusText | grep "old config"'
+inside 'sed -i "/^oops/d; s/= 3.0/= 2.0/" /etc/otp/otp.toml; systemctl reload otp'
+soon 'otp config | grep -E "feedback_seconds +file +2.0"'
+
+step "the watchdog restarts a hung daemon"
+inside 'systemctl kill --kill-whom=main -s STOP otp'
+soon 'journalctl -u otp | grep "Watchdog timeout" && systemctl is-active otp'
+soon "$LEARNED"
+
+step "a reboot"
+kill "$BOX" && wait "$BOX" || true
+boot
+soon 'otp status | grep "rex: perform"'
+
+step "an upgrade to the LAN keeps the learning"
+inside '/src/install.sh --lan >/dev/null; ! mosquitto_pub -t x -n 2>/dev/null'
+soon "$LEARNED && otp doctor"
+
+step "a failed upgrade leaves the old version running"
+inside 'echo "raise SystemExit(1)" >>/src/daemon/service.py; ! /src/install.sh 2>/dev/null'
+soon "$LEARNED"
+
+step "the wheels of a Create are halted after a SIGKILL"
+inside 'cat >/root/create.py <<PYTHON
+import subprocess, time
+from pathlib import Path
+from hw.create.emulator import CreateEmulator
+from hw.sim.chassis import Chassis
+from hw.sim.stage import Stage
+
+stage = Stage(CreateEmulator(chassis := Chassis()), Path("/srv"))
+stage.port.chmod(0o666)
+config = Path("/etc/otp/otp.toml")
+text = config.read_text().replace("kind = \"none\"", "kind = \"create2\"\nport = \"/srv/port\"")
+config.write_text(text + "\n[[actions]]\nname = \"wag\"\nsteps = [{turn = 720}]\n")
+subprocess.run("systemctl restart otp && sleep 3 && otp show star && otp resume && sleep 4", shell=True, check=True)
+assert chassis.turn_rate
+subprocess.run("systemctl kill --kill-whom=main -s KILL otp", shell=True)
+killed = time.monotonic()
+while chassis.turn_rate:
+    assert time.monotonic() - killed < 1.5
+    time.sleep(0.01)
+print(f"halted after {time.monotonic() - killed:.2f} s")
+PYTHON
+/opt/otp/current/bin/python /root/create.py'
+
+step "uninstall"
+inside '/src/install.sh --uninstall; ! systemctl is-active -q otp && test ! -e /opt/otp -a -s /var/lib/otp/state.sqlite'
+echo passed

@@ -15,7 +15,7 @@ from algorithms.soda.replay import NO_ACTION, Floats, Replay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
 
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.7, far=0.35, other=0.2)
+K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.7, st=0.6, sl=40, far=0.35, other=0.2)
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Episode:
     stray_rate: float = 0.0
     explore_at: int = 0  # its step
     explore_until: int = 0
+    stroll: int = 0  # steps of roaming before it really begins
     steps: int = 0
     discounted_return: float = 0.0
     action: int = NO_ACTION
@@ -60,8 +61,11 @@ class Soda:
             self._recent_values = []
         if not (continuous and self._is_last(readings)):
             self._add(readings, NO_ACTION)
-        self._replay.rows["opens_episode"][-1] = True
+        self._open_episode()
         self._episode, self._pilot, self._stored_uses = self._new_episode(phase), None, None
+        if continuous and phase == TASK and self._rng.random() < K["st"]:
+            # With nobody to vary its starts, it would learn one short shuttle and nothing else.
+            self._episode.stroll = int(self._rng.integers(5, K["sl"]))
         self._explorer = Explorer(far=bool(self._rng.random() < K["far"]))
 
     def resume(self, readings: Floats, phase: str) -> None:
@@ -75,7 +79,7 @@ class Soda:
         episode, model, design, rows = self._episode, self._course.model, self._design, self._replay.rows
         readings = rows["readings"][-1]
         exploring = not (model and model.rewarded) or episode.explore_at <= episode.steps < episode.explore_until
-        reflex = design.reflex(readings, episode.action) if design.reflex and exploring else None
+        reflex = design.reflex(readings, episode.action) if design.reflex and exploring and not episode.stroll else None
         if model is None:
             episode.action = self._explorer.babble(design.primitives, self._rng) if reflex is None else reflex
             return episode.action
@@ -90,10 +94,10 @@ class Soda:
         action = pilot.choose(leaves, values[episode.style])
         if reflex is not None:
             action = reflex
-        elif exploring:
+        elif exploring or episode.stroll:
             switched = episode.steps > 0 and bool((rows["readings"][-2] != readings)[senses.switches].any())
             place = Place(senses.levels(readings, self._remembered), prototype, leaves, switched)
-            action = self._explorer.act(place, model, self._atlas, design, episode.phase == BABBLE, self._rng)
+            action = self._explorer.act(place, model, self._atlas, design, episode.phase == BABBLE or episode.stroll > 0, self._rng)
         elif episode.stray_steps > 0:
             action, episode.stray_steps = episode.action, episode.stray_steps - 1
         elif self._rng.random() < episode.stray_rate:
@@ -110,6 +114,10 @@ class Soda:
         self.steps += 1
         self.progress[self.task.name].steps += 1
         episode.steps += 1
+        if episode.steps == episode.stroll:
+            episode.steps = episode.stroll = 0
+            self._pilot = self._stored_uses = None
+            self._open_episode()
         if score is None:
             met = bool(self._condition and self._condition.holds_now(self._replay.rows))
             score = Score(float(met), met, met)
@@ -206,6 +214,10 @@ class Soda:
         self._condition = Condition(task.condition, self._design.channels) if task.condition else None
         self.progress.setdefault(task.name, Progress())
         self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
+
+    def _open_episode(self) -> None:
+        self._replay.rows["opens_episode"][-1] = True
+        self._remembered = self._replay.rows["readings"][-1].copy()
 
     def _new_episode(self, phase: str) -> Episode:
         model, rng = self._course.model, self._rng

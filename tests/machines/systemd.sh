@@ -42,7 +42,7 @@ LEARNED='otp status | grep -E "^star +wag"'
 step "install, and teach over MQTT"
 boot
 inside '/src/install.sh; sed -i "s|/dev/video0|sim|" /etc/otp/otp.toml; systemctl restart otp'
-soon 'mosquitto_pub -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
+soon 'mosquitto_pub -h 127.0.0.1 -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
 inside 'otp show star; otp cue star; sleep 4; otp assign star wag; otp mode perform; otp export /root/x.otp; otp doctor'
 soon 'journalctl OTP_TYPE=action OTP_CUE=star | grep wag'
 inside 'systemd-analyze security --threshold=25 otp | tail -n 1'
@@ -64,7 +64,7 @@ boot
 soon 'otp status | grep "rex: perform"'
 
 step "an upgrade to the LAN keeps the learning"
-inside '/src/install.sh --lan >/dev/null; ! mosquitto_pub -t x -n 2>/dev/null'
+inside '/src/install.sh --lan >/dev/null; { mosquitto_pub -h 127.0.0.1 -t x -n 2>&1 || true; } | grep -q "not authorised"'
 soon "$LEARNED && otp doctor"
 
 step "a failed upgrade leaves the old version running"

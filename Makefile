@@ -4,7 +4,7 @@ BENCH = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES = mosquitto gcc pkg-config libsystemd-dev python3-dev openssl chromium chromium-driver
 
-.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-systemd
+.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-systemd test-kernel
 
 demo: .venv/installed
 	$(BIN)/otp demo
@@ -46,6 +46,9 @@ kills: test-tools
 
 test-systemd: test-tools
 	tests/machines/systemd.sh
+
+test-kernel: test-tools
+	tests/machines/kernel.sh
 
 soak: test-tools
 	$(BENCH).soak

@@ -1,5 +1,6 @@
 #!/bin/bash
 # install.sh and the unit under a real systemd, in a container with no network. Run as root: make test-systemd
+# It needs debootstrap and systemd-container.
 set -euo pipefail
 SOURCE=$(realpath "$(dirname "$0")/../..")
 ROOT=${ROOT:-/var/tmp/otp-debian}

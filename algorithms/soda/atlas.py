@@ -67,9 +67,20 @@ def chart(gas: GrowingNeuralGas, visits: Floats) -> tuple[Floats, list[tuple[int
 
 
 def flattened(prototypes: Floats) -> Floats:
-    """On the plane in which they differ most."""
-    if len(prototypes) < 2:
-        return np.zeros((len(prototypes), 2))
+    """On a plane, by stress majorisation of the distances' ranks: two-valued channels would leave only a few clumps."""
+    if len(prototypes) < 3:
+        return np.eye(2)[: len(prototypes)]
     centred = np.pad(prototypes - prototypes.mean(axis=0), ((0, 0), (0, 1)))
     axes = np.linalg.svd(centred, full_matrices=False)[2][:2]
-    return centred @ axes.T * np.sign(axes.sum(axis=1) + 1e-9)  # the sign keeps the picture from flipping
+    points = centred @ axes.T * np.sign(axes.sum(axis=1) + 1e-9)  # the sign keeps the picture from flipping
+    apart = _distances(centred)
+    wanted = np.sqrt(np.searchsorted(np.sort(apart, axis=None), apart) / apart.size)
+    for _ in range(12):
+        pulls = wanted / (_distances(points) + 1e-6)
+        points = (pulls.sum(axis=1, keepdims=True) * points - pulls @ points) / len(points)
+    return points
+
+
+def _distances(points: Floats) -> Floats:
+    norms = np.square(points).sum(axis=1)
+    return np.sqrt(np.maximum(norms[:, None] + norms - 2 * points @ points.T, 0)) * (1 - np.eye(len(points)))

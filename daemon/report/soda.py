@@ -43,8 +43,10 @@ def _map(learner: Learner) -> Figure | None:
         return None
     points, axes = flattened(prototypes), (figure := Figure((7, 6))).subplots()
     axes.add_collection(LineCollection([points[list(edge)] for edge in edges], color="0.8", linewidth=0.6, zorder=0))
-    figure.colorbar(axes.scatter(points[:, 0], points[:, 1], c=np.maximum(visits, 1), norm="log"), label="visits")
-    axes.set(title=f"The GNG's {len(points)} prototypes, on their two main axes", xticks=[], yticks=[])
+    dots = axes.scatter(points[:, 0], points[:, 1], c=np.maximum(visits, 1), norm="log")
+    figure.colorbar(dots, label="visits", format="%d").minorticks_off()
+    axes.set_frame_on(False)
+    axes.set(title=f"The GNG's {len(points)} prototypes, like ones near each other", xticks=[], yticks=[])
     return figure
 
 

@@ -23,18 +23,18 @@ from hw.sim.card_camera import CardCamera
 from hw.sim.cards import CARDS
 
 _FILES = {"": "text/html", "page.css": "text/css", "page.js": "text/javascript", "soda.js": "text/javascript"}
-_FRESH_SECONDS, _CURVE_POINTS = 0.1, 200
+_CURVE_POINTS = 200
 
 
 class Shared:
-    """Made only on request, and then at most ten times a second, however many pages ask."""
+    """Made only on request, and at most once in that many `seconds`, however many pages ask."""
 
-    def __init__(self, make: Callable[[], asyncio.Future[Any]]) -> None:
-        self._make, self._made_at = make, -math.inf
+    def __init__(self, make: Callable[[], asyncio.Future[Any]], seconds: float = 0.1) -> None:
+        self._make, self._seconds, self._made_at = make, seconds, -math.inf
         self._latest: asyncio.Future[Any] | None = None
 
     async def get(self) -> Any:
-        if self._latest is None or (self._latest.done() and time.monotonic() - self._made_at > _FRESH_SECONDS):
+        if self._latest is None or (self._latest.done() and time.monotonic() - self._made_at > self._seconds):
             self._latest, self._made_at = self._make(), time.monotonic()
         return await asyncio.shield(self._latest)
 
@@ -44,7 +44,7 @@ class Api:
         self._loop = loop
         self._frame = Shared(lambda: asyncio.ensure_future(asyncio.to_thread(self._encode_frame)))
         self._scene = Shared(lambda: asyncio.wrap_future(loop.call(self._look_around)))
-        self._map = Shared(lambda: asyncio.wrap_future(loop.call(self._chart)))
+        self._map = Shared(lambda: asyncio.wrap_future(loop.call(self._chart)), seconds=2)
 
     def routes(self) -> list[web.RouteDef]:
         return [

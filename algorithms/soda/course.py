@@ -48,6 +48,7 @@ class Course:
     )  # of the rows that the model was fitted on
     returns: list[tuple[int, float]] = field(default_factory=list)  # of the model's exams, each with its style
     exams: list[tuple[int, float]] = field(default_factory=list)  # the latest of each style, whatever the model
+    finds: list[int] = field(default_factory=lambda: [0, 0])  # rewards found by exploring near, and far
     best: Policy | None = None
     best_return: float | None = None
     contender: Policy | None = None  # the model's, where it led when training paused

@@ -15,7 +15,7 @@ from algorithms.soda.replay import NO_ACTION, Floats, Replay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
 
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.7, st=0.6, sl=40, far=0.35, other=0.2)
+K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.4, stuck=20, xl=60, st=0.6, sl=40, far=0.35, other=0.15)
 
 
 @dataclass
@@ -26,6 +26,8 @@ class Episode:
     stray_rate: float = 0.0
     explore_at: int = 0  # its step
     explore_until: int = 0
+    peak: float = -1e9  # of the value
+    peak_at: int = 0
     stroll: int = 0  # steps of roaming before it really begins
     steps: int = 0
     discounted_return: float = 0.0
@@ -66,7 +68,8 @@ class Soda:
         if continuous and phase == TASK and self._rng.random() < K["st"]:
             # With nobody to vary its starts, it would learn one short shuttle and nothing else.
             self._episode.stroll = int(self._rng.integers(5, K["sl"]))
-        self._explorer = Explorer(far=bool(self._rng.random() < K["far"]))
+        finds = self._course.finds
+        self._explorer = Explorer(far=bool(self._rng.random() < (K["far"] + finds[1]) / (1 + sum(finds))))
 
     def resume(self, readings: Floats, phase: str) -> None:
         if not self._is_last(readings):
@@ -92,12 +95,15 @@ class Soda:
         prototype = self._atlas.visit(position)
         self._recent_values[-1:] = [values := [policy.value(leaves) for policy in model.policies]]
         action = pilot.choose(leaves, values[episode.style])
+        self._explore_if_stuck(values[episode.style])
         if reflex is not None:
             action = reflex
         elif exploring or episode.stroll:
             switched = episode.steps > 0 and bool((rows["readings"][-2] != readings)[senses.switches].any())
             place = Place(senses.levels(readings, self._remembered), prototype, leaves, switched)
-            action = self._explorer.act(place, model, self._atlas, design, episode.phase == BABBLE or episode.stroll > 0, self._rng)
+            action = self._explorer.act(
+                place, model, self._atlas, design, episode.phase == BABBLE or episode.stroll > 0, self._rng
+            )
         elif episode.stray_steps > 0:
             action, episode.stray_steps = episode.action, episode.stray_steps - 1
         elif self._rng.random() < episode.stray_rate:
@@ -133,6 +139,12 @@ class Soda:
     def end(self, success: bool) -> None:
         progress, episode = self.progress[self.task.name], self._episode
         progress.episodes += 1
+        if (
+            success
+            and episode.explore_at < episode.steps <= episode.explore_until
+            or (success and not self._course.best)
+        ):
+            self._course.finds = [count + (far == self._explorer.far) for far, count in enumerate(self._course.finds)]
         if episode.exam:
             progress.record(success, episode.steps)
             self._course.examined(episode.style, episode.discounted_return)
@@ -215,6 +227,15 @@ class Soda:
         self.progress.setdefault(task.name, Progress())
         self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
 
+    def _explore_if_stuck(self, value: float) -> None:
+        """The policy leads to the edge of what it knows, and exploring takes over from there."""
+        episode = self._episode
+        if value > episode.peak or episode.explore_at <= episode.steps < episode.explore_until:
+            episode.peak, episode.peak_at = value, episode.steps
+        elif episode.steps - episode.peak_at >= K["stuck"] and not episode.exam:
+            episode.explore_at = episode.steps
+            episode.explore_until, self._explorer.steps_left = episode.steps + int(self._rng.integers(5, K["xl"])), 0
+
     def _open_episode(self) -> None:
         self._replay.rows["opens_episode"][-1] = True
         self._remembered = self._replay.rows["readings"][-1].copy()
@@ -231,13 +252,13 @@ class Soda:
         lately = [success for _, success, _ in self.progress[self.task.name].curve[-6:]]
         if len(lately) >= 2 and rng.random() < K["fail"] * (1 - 2 * np.mean(lately)):
             # A policy that keeps failing brings nothing new, so exploring has to.
-            return Episode(phase, style=style, explore_at=int(rng.integers(2) * rng.integers(100)), explore_until=2**31)
+            return Episode(phase, style=style, explore_until=2**31)
         if model and model.rewarded and rng.random() < K["exam"]:
             return Episode(phase, exam=True, style=style)
         episode = Episode(phase, style=style, stray_rate=rng.uniform(0, 2 * K["eps"]))
-        # Some episodes branch off early, and any that is still not done after long explores for a while.
-        episode.explore_at = int(rng.integers(K["lost"])) if rng.random() < K["xp"] else int(rng.integers(100, 200))
-        episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
+        if rng.random() < K["xp"]:  # it branches off early, in case there is a better way
+            episode.explore_at = int(rng.integers(K["lost"]))
+            episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
         return episode
 
     def _new_pilot(self) -> Pilot:

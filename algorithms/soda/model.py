@@ -11,7 +11,7 @@ from algorithms.soda.replay import NO_ACTION, Floats, Indices, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design
 
-K = dict(g=0.98, it=24, it2=10, peng=0.9, m=12, hs=100, few=8)
+K = dict(g=0.98, it=24, it2=10, peng=0.9, m=12, hs=100, few=8, cs=8)
 _PLANNING_DISCOUNT, _PLANNING_SWEEPS = 0.97, 6
 _LARGEST_GAIN = 0.3  # as a share of the value
 
@@ -22,6 +22,7 @@ class Model:
     rewarded: int  # steps whose reward stood out
     moves: Floats  # for each leaf, how the channels' levels change
     promise: Floats  # for each leaf, how much nearer its steps came to what is untried
+    cruises: dict[int, Floats]  # for a motion that can be blocked: for each leaf, how far it then gets
     sustained: NDArray[np.bool_]  # the primitives that get further when repeated
 
     @property
@@ -86,7 +87,8 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
 
     promise = _promise(grove, steps, novelty)
     sustained = _sustained(rows["action"], levels, design.primitives)
-    return Model(tuple(policies), rewarded, grove.pooled(moves), promise, sustained), np.column_stack(by_style)
+    cruises = _cruises(grove, rows, ends, senses)
+    return Model(tuple(policies), rewarded, grove.pooled(moves), promise, cruises, sustained), np.column_stack(by_style)
 
 
 def _gains(grove: Grove, returns: Floats, before: Floats) -> Floats:
@@ -101,6 +103,23 @@ def _promise(grove: Grove, steps: Backup, novelty: Floats) -> Floats:
     for _ in range(_PLANNING_SWEEPS):
         ahead = grove.read(grove.pooled(seeking.retraced(ahead))).max(axis=0)
     return _gains(grove, seeking.retraced(ahead), ahead[steps.origins])
+
+
+def _cruises(grove: Grove, rows: Rows, ends: Indices, senses: Senses) -> dict[int, Floats]:
+    """Trajectory-following: keep one motion going for as long as possible, with the others as corrections.
+
+    A motion counts as blocked while a switch is on that nearly any other motion switches off.
+    """
+    switches, actions = rows["readings"][:, senses.switches] > senses.low[senses.switches], rows["action"][ends]
+    tests = switches[ends - 1] & (actions != rows["action"][ends - 1])[:, None]
+    fleeting = (switches[ends] & tests).sum(axis=0) < 0.25 * tests.sum(axis=0)
+    blocked, cruises = switches[ends][:, fleeting].any(axis=1), {}
+    for motion in np.flatnonzero(np.bincount(actions, blocked) > 0.02 * np.bincount(actions)).tolist():
+        rewards, ahead = np.where((actions == motion) & ~blocked, 1, -1), np.zeros(len(rows), np.float32)
+        for _ in range(K["cs"]):
+            cruises[motion] = grove.pooled(rewards + 0.9 * ahead[ends])
+            ahead = grove.read(cruises[motion]).max(axis=0)
+    return cruises
 
 
 def _shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -40,7 +40,9 @@ class Senses:
     def memories(self, rows: Rows) -> Floats:
         """What `remember` gives at each row. Each episode begins with nothing remembered."""
         readings = rows["readings"]
-        return np.take_along_axis(readings, latest_where((readings != self.rest) | rows["opens_episode"][:, None], rows), axis=0)
+        return np.take_along_axis(
+            readings, latest_where((readings != self.rest) | rows["opens_episode"][:, None], rows), axis=0
+        )
 
     def features(self, readings: Floats, remembered: Floats) -> NDArray[np.float32]:
         """For trees, which need no scaling."""

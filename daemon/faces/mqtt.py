@@ -3,6 +3,8 @@
 import json
 import logging
 import threading
+import time
+from collections import deque
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -15,7 +17,8 @@ from daemon.requests import read_request, refused
 
 log = logging.getLogger(__name__)
 
-_KEEPALIVE_SECONDS, _MOST_UNSENT, _MOST_UNSENT_NEWS = 5, 2000, 100
+_KEEPALIVE_SECONDS, _STALE_SECONDS = 5, 1.5
+_MOST_UNSENT, _MOST_UNSENT_NEWS = 2000, 200
 
 
 class MqttFace(Listener):
@@ -29,6 +32,7 @@ class MqttFace(Listener):
         self._retained: dict[str, str] = {}
         self._overdue: set[str] = set()  # retained topics that a slow link had no room for
         self._replayed: set[str] = set()
+        self._news: deque[tuple[float, str, str | bytes]] = deque(maxlen=_MOST_UNSENT_NEWS)
         self._sent = self._written = 0
         self._birth_topic = f"{config.home_assistant.prefix}/status"
         self._client = client = config.mqtt.client(config.folder, f"otp-{config.name}")
@@ -36,7 +40,7 @@ class MqttFace(Listener):
         client.reconnect_delay_set(1, 2)
         client.on_connect, client.on_disconnect = self._connected, self._disconnected
         client.on_connect_fail = lambda *_: self._fail(f"cannot reach {self._broker}" + self._tls_hint())
-        client.on_message, client.on_publish = self._received, self._wrote
+        client.on_message, client.on_publish, client.on_unsubscribe = self._received, self._wrote, self._broker_lives
 
     def start(self) -> None:
         self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE_SECONDS)
@@ -60,15 +64,15 @@ class MqttFace(Listener):
         self._retain(discovery_topic(settings), json.dumps(discovery(settings)) * settings.home_assistant.enabled)
 
     def on_event(self, event: Plain) -> None:
-        self._send(self._root + "event", json.dumps(event))
+        self._announce(self._root + "event", json.dumps(event))
         if event["type"] == "action" and event["mode"] == PERFORM:
-            self._send(self._root + "performed", json.dumps({"event_type": event["action"], "cue": event["cue"]}))
+            self._announce(self._root + "performed", json.dumps({"event_type": event["action"], "cue": event["cue"]}))
 
     def on_message(self, topic: str, payload: str) -> None:
-        self._send(topic, payload)
+        self._announce(topic, payload)
 
     def on_picture(self, jpeg: bytes) -> None:
-        self._send(self._root + "picture", jpeg)
+        self._announce(self._root + "picture", jpeg)
 
     def on_progress(self, now: float) -> None:
         for topic in list(self._overdue):
@@ -87,6 +91,21 @@ class MqttFace(Listener):
             self._sent += 1
             self._client.publish(topic, payload, retain=retain)
             return True
+
+    def _announce(self, topic: str, payload: str | bytes) -> None:
+        """News waits for a sign of life: what is sent to a frozen broker is delivered whenever it thaws."""
+        with self._lock:
+            if self._fault is None:
+                if not self._news:
+                    self._client.unsubscribe(self._root + "probe")
+                self._news.append((time.monotonic(), topic, payload))
+
+    def _broker_lives(self, *_: Any) -> None:
+        with self._lock:
+            for made, topic, payload in self._news:
+                if time.monotonic() - made < _STALE_SECONDS:
+                    self._send(topic, payload)
+            self._news.clear()
 
     def _retain(self, topic: str, payload: str) -> None:
         with self._lock:
@@ -123,6 +142,7 @@ class MqttFace(Listener):
         if self._fault is None:
             self._fail(f"lost {self._broker}")
         with self._lock:
+            self._news.clear()
             self._retained.pop(self._root + "availability", None)  # it must come last
 
     def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -63,7 +64,7 @@ class Practice:
         self.revision = 0
         self._body = {"channels": list(rover.channels), "primitives": list(rover.primitives)}
         self._body["env"] = [config.body.env or ""] * (config.body.kind == "gym")
-        self.standing = Standing(**stored["standing"]) if stored else Standing(config.soda.seed)
+        self.standing = Standing(**deepcopy(stored["standing"])) if stored else Standing(config.soda.seed)
         self.learner = new_learner(config, design_of(rover), self.standing.seed)
         self._job: Future[Any] | None = None
         self._under_way, self._in_step = False, False  # in step: the learner saw how the body came to be as it is
@@ -205,6 +206,8 @@ class Practice:
             self.world.restore(stored["world"])
         elif self.world or stored["world"]:
             self.standing.episode_steps, self.standing.put_back = None, True
+            if not self.world:  # mastery in the simulator says nothing about the robot
+                self.standing.phase_steps[TASK] = 0
 
     def _refitting(self) -> bool:
         """The learner stands still meanwhile, so a seeded run does not depend on how long a refit takes."""

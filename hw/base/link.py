@@ -85,9 +85,10 @@ class Base:
 
     def latch(self, stopped: bool) -> None:
         with self._lock:
-            self._latched = stopped
-            if stopped:
+            if stopped and not self._latched:
                 self._halt("it is stopped")
+            self._latched = stopped
+            self._halt_again |= stopped  # a flood of stops must not fill a slow line
 
     def abandon(self, why: str = "the move was abandoned") -> None:
         with self._lock:

@@ -44,7 +44,7 @@ class Pioneer:
     """A `hw.base.driver.Driver`."""
 
     name = "Pioneer"
-    low_volts, lag, slowest_turn = 11.2, 0.1, math.radians(8)
+    low_volts, lag, slowest_turn = 11.2, 0.15, math.radians(8)
 
     def __init__(self, baud: int | None = None, beams_inverted: bool = False) -> None:
         self.baud, self._bauds = baud or BAUDS[0], [baud] if baud else BAUDS
@@ -117,11 +117,13 @@ class Pioneer:
 
     def _handshake(self, port: Serial, synchronised: bool) -> Identity | None:
         """A crashed client may have left it open, where any packet but STOP would set the wheels going again."""
-        opening = [encode_command(Command.OPEN)] * synchronised  # one that was never opened ignores CLOSE
-        _write(port, [*self.halt(), *opening, encode_command(Command.CLOSE)])
-        deadline = time.monotonic() + _CLOSE_SECONDS
-        while (receive(port) or receive(port)) and time.monotonic() < deadline:
-            pass
+        # AMRISim hangs up on anything but SYNC0. A controller that is silent has no client's speed to go back to.
+        if synchronised or "://" not in str(port.port) or receive(port) or receive(port) or receive(port):
+            opening = [encode_command(Command.OPEN)] * synchronised  # one that was never opened ignores CLOSE
+            _write(port, [*self.halt(), *opening, encode_command(Command.CLOSE)])
+            deadline = time.monotonic() + _CLOSE_SECONDS
+            while (receive(port) or receive(port)) and time.monotonic() < deadline:
+                pass
         reader, replies = PacketReader(), [b""]
         for sync in SYNC0, SYNC1, SYNC2:
             port.write(encode_command(sync))

@@ -63,7 +63,9 @@ def show(what, times):
 
 def cpu_share(rex, seconds):
     def used():
-        return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{rex.process.pid}/task").iterdir())
+        return sum(
+            int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{rex.process.pid}/task").iterdir()
+        )
 
     before = used()
     rex.pause(seconds)
@@ -81,7 +83,9 @@ class Bench(ExitStack):
         self.broker = self.enter_context(closing(Mosquitto(self.folder))).start()
 
     def video(self, name, frames):
-        film = cv2.VideoWriter(str(path := (self.folder / name).absolute()), cv2.VideoWriter.fourcc(*"MJPG"), 15, (640, 480))
+        film = cv2.VideoWriter(
+            str(path := (self.folder / name).absolute()), cv2.VideoWriter.fourcc(*"MJPG"), 15, (640, 480)
+        )
         for frame in frames:
             film.write(cv2.resize(frame, (640, 480)))
         film.release()
@@ -95,7 +99,10 @@ class Bench(ExitStack):
         if cues:
             classroom, letters = Classroom(default_front_end()), list(files_by_cue(CUES / "letters").values())
             classroom.dog.recogniser.teach(
-                [[classroom.front_end.look(read_picture(file)) for file in letters[cue % 24][:10]] for cue in range(cues - 1)]
+                [
+                    [classroom.front_end.look(read_picture(file)) for file in letters[cue % 24][:10]]
+                    for cue in range(cues - 1)
+                ]
                 + [[classroom.front_end.look(next(classroom.card(CARDS[14], 1))) for _ in range(10)]]
             )
             for cue in classroom.dog.cues:
@@ -139,10 +146,21 @@ def commands(bench, cues=24):
 
         show(verb, timed(send))
     for method, path, body in ("GET", "/api/view", None), ("POST", "/api/cmd/reward", "1"):
-        show(f"page {path}", timed(lambda m=method, p=path, b=body: (page.request(m, p, b, {"X-Otp": "1"}), page.getresponse().read())))
+        show(
+            f"page {path}",
+            timed(lambda m=method, p=path, b=body: (page.request(m, p, b, {"X-Otp": "1"}), page.getresponse().read())),
+        )
     print(f"  memory: {megabytes(rex):.0f} MB")
-    for words in [sys.executable, "-c", "import paho.mqtt.client"], [OTP, "status"], [OTP, "reward", "1"], [OTP, "export", "x"]:
-        show(" ".join(words[1:]), timed(lambda w=words: subprocess.run(w, cwd=rex.folder, check=True, capture_output=True), 7))
+    for words in (
+        [sys.executable, "-c", "import paho.mqtt.client"],
+        [OTP, "status"],
+        [OTP, "reward", "1"],
+        [OTP, "export", "x"],
+    ):
+        show(
+            " ".join(words[1:]),
+            timed(lambda w=words: subprocess.run(w, cwd=rex.folder, check=True, capture_output=True), 7),
+        )
 
 
 def commands_at_200_cues(bench):
@@ -180,11 +198,15 @@ def stopping(bench):
     rex = bench.robot(24, camera=bench.busy_camera(), body=body, buttons=buttons)
     stage = bench.enter_context(closing(Stage(CreateEmulator(Chassis()), rex.folder)))
     refitting = "from tests.benchmarks.refitting import keep_refitting; keep_refitting(); import daemon.__main__"
-    rex.process = subprocess.Popen([sys.executable, "-c", refitting, "run"], cwd=rex.folder, env=environment(), stderr=subprocess.DEVNULL)
+    rex.process = subprocess.Popen(
+        [sys.executable, "-c", refitting, "run"], cwd=rex.folder, env=environment(), stderr=subprocess.DEVNULL
+    )
     rex.connect().until(lambda status: status["health"]["base"] == "ok", 60)
     rex.pause(8)
     cycle, pressed = stage.controller.cycle, []
-    stage.controller.cycle = lambda: (pressed.append(time.monotonic()) if stage.controller.buttons else None, cycle())[1]
+    stage.controller.cycle = lambda: (pressed.append(time.monotonic()) if stage.controller.buttons else None, cycle())[
+        1
+    ]
     for way in "MQTT", "button":
         delays = []
         for _ in range(100):
@@ -192,7 +214,9 @@ def stopping(bench):
             rex.pause(rng.uniform(0.1, 0.17))
             stage.heard, pressed[:] = [], [time.monotonic()] * (way == "MQTT")
             rex.ask("stop") if way == "MQTT" else stage.controller.buttons.add("spot")
-            delays.append(eventually(lambda: [at for at, data in stage.heard if drive_wheels(0, 0) in data])[0] - pressed[0])
+            delays.append(
+                eventually(lambda: [at for at, data in stage.heard if drive_wheels(0, 0) in data])[0] - pressed[0]
+            )
             stage.controller.buttons.clear()
             rex.until(lambda status: status["mode"] == "stopped")
             rex.ask("release")
@@ -203,7 +227,11 @@ def pages(bench):
     """The loop is at its busiest when it babbles in a simulated world, with no refit."""
     soda = {"babble_steps": 10**9}
     rex = bench.robot(profile="paper", camera={"source": "sim"}, body={"kind": "sim"}, soda=soda).start()
-    port, open_pages, turns = urlsplit(rex.until(lambda status: status["page"])["page"]).port, [0], {0: [], 5: [], "stalled": []}
+    port, open_pages, turns = (
+        urlsplit(rex.until(lambda status: status["page"])["page"]).port,
+        [0],
+        {0: [], 5: [], "stalled": []},
+    )
     rex.ask("mode", mode="babble")
 
     def page(path, pause):

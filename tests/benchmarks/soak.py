@@ -33,7 +33,11 @@ class Month:
         self.loop = loop = Loop(Settings(ConfigFile(Path(folder, "otp.toml"), TABLE)), clock=lambda: self.now)
         camera, world = loop.body.camera, loop.robot.roving.rover
         start = world.start
-        camera.frame = lambda *_: (time.sleep(0.001), self.pass_time(1 / 15), Frame(camera._showing.frame(), time.monotonic()))[2]
+        camera.frame = lambda *_: (
+            time.sleep(0.001),
+            self.pass_time(1 / 15),
+            Frame(camera._showing.frame(), time.monotonic()),
+        )[2]
         world.start = lambda primitive: (self.pass_time(SECONDS_A_STEP), start(primitive))
         loop.go_back()
         threading.Thread(target=loop.run, daemon=True).start()
@@ -77,7 +81,9 @@ class Month:
 
 
 def of_this_process(file, key):
-    return next(int(line.split()[1]) for line in Path("/proc/self", file).read_text().splitlines() if line.startswith(key))
+    return next(
+        int(line.split()[1]) for line in Path("/proc/self", file).read_text().splitlines() if line.startswith(key)
+    )
 
 
 if __name__ == "__main__":
@@ -88,5 +94,14 @@ if __name__ == "__main__":
             written, start = of_this_process("io", "wchar"), time.monotonic()
             month.day(day)
             sizes = of_this_process("status", "VmRSS") * 1024, month.loop.directory.file.stat().st_size
-            figures = [*(size / 1e6 for size in (*sizes, of_this_process("io", "wchar") - written)), time.monotonic() - start]
-            print(day + 1, *(f"{figure:.0f}" for figure in figures), month.loop.status["soda"]["success_rate"], sep=" | ", flush=True)
+            figures = [
+                *(size / 1e6 for size in (*sizes, of_this_process("io", "wchar") - written)),
+                time.monotonic() - start,
+            ]
+            print(
+                day + 1,
+                *(f"{figure:.0f}" for figure in figures),
+                month.loop.status["soda"]["success_rate"],
+                sep=" | ",
+                flush=True,
+            )

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(name) ((typeof(&name))dlsym(RTLD_NEXT, #name))
@@ -64,6 +65,13 @@ int fsync(int fd) {
     }
     close(copy);
     return rename(partial, kept);
+}
+
+/* And a bad wall clock. */
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    int failed = REAL(clock_gettime)(clock, now);
+    if (clock == CLOCK_REALTIME) now->tv_sec += 400000000 * (is("future") - is("past"));
+    return failed;
 }
 
 int fdatasync(int fd) { return fsync(fd); }

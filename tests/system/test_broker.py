@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from daemon.local import ask_daemon
 from tests.rig.broker import Mosquitto, eventually
 from tests.rig.robot import CARDS, Robot
 
@@ -86,6 +87,17 @@ def test_no_stale_event_follows_an_outage(robot, broker):
     rex.json("mode", "idle")
     broker.start()
     assert rex.connect().event("action", 1) is None
+
+
+def test_no_stale_event_follows_a_short_freeze(robot, broker):
+    rex = robot(**CARDS).start().teach_cards(star="wag")
+    rex.ask("mode", mode="perform")
+    broker.process.send_signal(signal.SIGSTOP)
+    ask_daemon(rex.state, "POST", "/api/cmd/show", b"star")
+    eventually(lambda: "action {" in rex.log)
+    time.sleep(2)
+    broker.process.send_signal(signal.SIGCONT)
+    assert rex.event("action", 1) is None
 
 
 def test_a_frozen_broker_is_given_up_and_found_again(robot, broker):

@@ -49,6 +49,15 @@ def test_a_slow_disk_delays_only_the_answers(robot):
     assert rex.remote.wait(lambda: "slow" in rex.remote._answers, 10)
 
 
+def test_a_wall_clock_that_jumps_by_years_changes_nothing(robot):
+    disk = Disk(rex := robot(**CARDS))
+    rex.start().teach_cards(star=None)
+    for era, action in ("future", "wag"), ("past", "bark"):
+        with disk.being(era):
+            rex.card_teacher().train({"star": action})
+            assert rex.card_teacher().examine({"star": action}) and rex.status["healthy"]
+
+
 def test_a_power_cut_loses_nothing_that_was_answered(robot):
     disk = Disk(rex := robot(**CARDS))
     rex.start().teach_cards(star="wag")

@@ -14,7 +14,7 @@ from algorithms.soda.replay import Floats, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design, Task
 
-_EXAMS_REMEMBERED = 5
+_EXAMS_REMEMBERED = 8
 _FEWEST_TRIALS = 4  # episodes, before a policy is judged
 
 
@@ -81,8 +81,8 @@ class Course:
     def _style(self) -> int:
         return int(np.argmax(self.merits))
 
-    def examined(self, style: int, result: float) -> None:
-        self.returns.append((style, result))
+    def tried(self, style: int, result: float, exam: bool) -> None:
+        self.returns += [(style, result)] * exam
         own = [exam for exam in self.exams if exam[0] == style][1 - _EXAMS_REMEMBERED :]
         self.exams = [*(exam for exam in self.exams if exam[0] != style), *own, (style, result)]
 

@@ -14,8 +14,9 @@ from algorithms.soda.policy import STEPWISE, STYLES, Pilot
 from algorithms.soda.replay import NO_ACTION, Floats, Replay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
 
+_FOR_EVER = 2**31
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.4, stuck=20, xl=60, st=0.6, sl=40, far=0.35, other=0.15)
+K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.4, stuck=20, xl=60, st=0.6, sl=40, far=0.25, other=0.15)
 
 
 @dataclass
@@ -139,15 +140,13 @@ class Soda:
     def end(self, success: bool) -> None:
         progress, episode = self.progress[self.task.name], self._episode
         progress.episodes += 1
-        if (
-            success
-            and episode.explore_at < episode.steps <= episode.explore_until
-            or (success and not self._course.best)
-        ):
-            self._course.finds = [count + (far == self._explorer.far) for far, count in enumerate(self._course.finds)]
+        course = self._course
+        if success and (episode.explore_at < episode.steps <= episode.explore_until or not course.best):
+            course.finds = [count + (far == self._explorer.far) for far, count in enumerate(course.finds)]
+        if episode.explore_until != _FOR_EVER and course.best:
+            course.tried(episode.style, episode.discounted_return, episode.exam)
         if episode.exam:
             progress.record(success, episode.steps)
-            self._course.examined(episode.style, episode.discounted_return)
 
     def job(self) -> Callable[[], Refit] | None:
         if (course := self._courses.get(self.task.name)) is None:
@@ -243,7 +242,7 @@ class Soda:
     def _new_episode(self, phase: str) -> Episode:
         model, rng = self._course.model, self._rng
         if phase != TASK:
-            return Episode(phase, explore_until=2**31)
+            return Episode(phase, explore_until=_FOR_EVER)
         merits = self._course.merits
         style = (
             int(np.argmax(merits)) if merits[0] != merits[1] and rng.random() > 2 * K["other"] else int(rng.integers(2))
@@ -252,7 +251,7 @@ class Soda:
         lately = [success for _, success, _ in self.progress[self.task.name].curve[-6:]]
         if len(lately) >= 2 and rng.random() < K["fail"] * (1 - 2 * np.mean(lately)):
             # A policy that keeps failing brings nothing new, so exploring has to.
-            return Episode(phase, style=style, explore_until=2**31)
+            return Episode(phase, style=style, explore_until=_FOR_EVER)
         if model and model.rewarded and rng.random() < K["exam"]:
             return Episode(phase, exam=True, style=style)
         episode = Episode(phase, style=style, stray_rate=rng.uniform(0, 2 * K["eps"]))

@@ -12,7 +12,7 @@ from algorithms.soda.task import Design
 
 STEPWISE, RETRACED = STYLES = 0, 1
 # By style: the bonus for going on with a motion, and the cost of each repeat, as shares of what is at stake.
-K = dict(stick=(0.005, 0.01), pen=(0.02, 0.005), fresh=(0, 1))
+K = dict(stick=(0.005, 0.02), pen=(0.02, 0.005), fresh=(0, 1))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from algorithms.soda.replay import NO_ACTION, Floats, Indices
 from algorithms.soda.task import Design
 
 FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, CRUISE = range(5)
-K = dict(near=(0.6, 0.05, 0.1, 0.0), afar=(0.15, 0.0, 0.15, 0.5), down=0.2, cl=(25, 40), cr=150, run=(16, 50))
+K = dict(
+    near=(0.78, 0.05, 0.05, 0.0), afar=(0.15, 0.0, 0.15, 0.5), down=0.2, seize=0.8, cl=(25, 40), cr=70, run=(10, 50)
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Explorer:
         self, place: Place, model: Model, atlas: Atlas, design: Design, roam: bool, rng: np.random.Generator
     ) -> int:
         """With `roam` it only follows motions."""
+        if (chance := self._rare_chance(place, model)) is not None and rng.random() < K["seize"]:
+            return chance
         overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
         if self.steps_left <= 0 or overshot or (place.switched and self.kind != CRUISE):
             self._pick(place, model, atlas, design, roam or self.kind != FOLLOW, rng)
@@ -62,6 +66,11 @@ class Explorer:
             gains = gap @ gap - np.square(gap - model.moves[place.leaves].mean(axis=1)).sum(axis=1)
             self.steps_left *= bool(gains.max() > 0)  # at the top
         return int(np.where(usable, gains, gains - 1e3).argmax())
+
+    def _rare_chance(self, place: Place, model: Model) -> int | None:
+        """The primitive that would now flip a lasting switch to the side that it is seldom on."""
+        flips = (model.moves[place.leaves].mean(axis=1) * model.rarities).max(axis=1)
+        return int(flips.argmax()) if flips.max() > 0.4 else None
 
     def _cruise(self, worth: Floats, rng: np.random.Generator) -> int:
         """It keeps to one correction until the way is clear, or it would dither between two."""

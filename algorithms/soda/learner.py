@@ -16,7 +16,9 @@ from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Scor
 
 _FOR_EVER = 2**31
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K = dict(exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.4, stuck=20, xl=60, st=0.6, sl=40, far=0.25, other=0.15)
+K = dict(
+    exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.4, stuck=20, xl=60, st=0.6, sl=40, far=(0.7, 0.15), other=0.15
+)
 
 
 @dataclass
@@ -69,8 +71,10 @@ class Soda:
         if continuous and phase == TASK and self._rng.random() < K["st"]:
             # With nobody to vary its starts, it would learn one short shuttle and nothing else.
             self._episode.stroll = int(self._rng.integers(5, K["sl"]))
-        finds = self._course.finds
-        self._explorer = Explorer(far=bool(self._rng.random() < (K["far"] + finds[1]) / (1 + sum(finds))))
+        # Where there is a switch to work, what is near at hand matters more than getting far.
+        finds, model = self._course.finds, self._course.model
+        lean = K["far"][bool(model and model.rarities.any())]
+        self._explorer = Explorer(far=bool(self._rng.random() < (lean + finds[1]) / (1 + sum(finds))))
 
     def resume(self, readings: Floats, phase: str) -> None:
         if not self._is_last(readings):

@@ -23,6 +23,7 @@ class Model:
     moves: Floats  # for each leaf, how the channels' levels change
     promise: Floats  # for each leaf, how much nearer its steps came to what is untried
     cruises: dict[int, Floats]  # for a motion that can be blocked: for each leaf, how far it then gets
+    rarities: Floats  # for each channel: if it is a lasting switch that is seldom on, 1; seldom off, -1
     sustained: NDArray[np.bool_]  # the primitives that get further when repeated
 
     @property
@@ -87,8 +88,12 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
 
     promise = _promise(grove, steps, novelty)
     sustained = _sustained(rows["action"], levels, design.primitives)
-    cruises = _cruises(grove, rows, ends, senses)
-    return Model(tuple(policies), rewarded, grove.pooled(moves), promise, cruises, sustained), np.column_stack(by_style)
+    fleeting = senses.switches & _soon_off(levels > 0.5, rows["action"], ends)
+    cruises = _cruises(grove, steps, rows["action"][ends], (levels[ends][:, fleeting] > 0.5).any(axis=1), len(rows))
+    rarities = np.sign(0.5 - levels.mean(axis=0)) * (senses.switches & ~fleeting)
+    return Model(
+        tuple(policies), rewarded, grove.pooled(moves), promise, cruises, rarities, sustained
+    ), np.column_stack(by_style)
 
 
 def _gains(grove: Grove, returns: Floats, before: Floats) -> Floats:
@@ -105,19 +110,19 @@ def _promise(grove: Grove, steps: Backup, novelty: Floats) -> Floats:
     return _gains(grove, seeking.retraced(ahead), ahead[steps.origins])
 
 
-def _cruises(grove: Grove, rows: Rows, ends: Indices, senses: Senses) -> dict[int, Floats]:
-    """Trajectory-following: keep one motion going for as long as possible, with the others as corrections.
+def _soon_off(on: NDArray[np.bool_], actions: Indices, ends: Indices) -> NDArray[np.bool_]:
+    """The channels that nearly any change of motion switches off. While one is on, the motion counts as blocked."""
+    tests = on[ends - 1] & (actions[ends] != actions[ends - 1])[:, None]
+    return (on[ends] & tests).sum(axis=0) < 0.25 * tests.sum(axis=0)
 
-    A motion counts as blocked while a switch is on that nearly any other motion switches off.
-    """
-    switches, actions = rows["readings"][:, senses.switches] > senses.low[senses.switches], rows["action"][ends]
-    tests = switches[ends - 1] & (actions != rows["action"][ends - 1])[:, None]
-    fleeting = (switches[ends] & tests).sum(axis=0) < 0.25 * tests.sum(axis=0)
-    blocked, cruises = switches[ends][:, fleeting].any(axis=1), {}
+
+def _cruises(grove: Grove, steps: Backup, actions: Indices, blocked: NDArray[np.bool_], rows: int) -> dict[int, Floats]:
+    """Trajectory-following: keep one motion going for as long as possible, with the others as corrections."""
+    cruises = {}
     for motion in np.flatnonzero(np.bincount(actions, blocked) > 0.02 * np.bincount(actions)).tolist():
-        rewards, ahead = np.where((actions == motion) & ~blocked, 1, -1), np.zeros(len(rows), np.float32)
+        rewards, ahead = np.where((actions == motion) & ~blocked, 1, -1), np.zeros(rows, np.float32)
         for _ in range(K["cs"]):
-            cruises[motion] = grove.pooled(rewards + 0.9 * ahead[ends])
+            cruises[motion] = grove.pooled(rewards + 0.9 * ahead[steps.ends])
             ahead = grove.read(cruises[motion]).max(axis=0)
     return cruises
 

@@ -33,7 +33,8 @@ def shape_vectors(image: Image, box: Box, tilts: Sequence[float]) -> list[Vector
     """At each tilt: which way the edges run in each part of the figure, where its ink lies, and the ink's hue."""
     figure = crop(image, box)
     shrink = _SHAPE_SIDE / max(figure.shape[:2])
-    size = max(2, round(figure.shape[1] * shrink)), max(2, round(figure.shape[0] * shrink))
+    # OpenCV would take an array only two wide for a list of points.
+    size = max(3, round(figure.shape[1] * shrink)), max(3, round(figure.shape[0] * shrink))
     patch = cv2.GaussianBlur(cv2.resize(figure, size, interpolation=cv2.INTER_AREA), (3, 3), 0).astype(np.float32)
     paper = np.median(np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]]), axis=0)
     ink = np.abs(patch - paper).max(axis=2)

@@ -1,5 +1,6 @@
 """The thread that looks through the camera, and does the recogniser's heavy work."""
 
+import logging
 import threading
 import time
 from collections import deque
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 
 from algorithms.otp.recogniser import Job
@@ -16,6 +18,8 @@ from algorithms.vision.sight import FrontEnd, Image
 from daemon.core.front_ends import FrontEndPlan
 from daemon.errors import Refusal
 from hw.cameras.camera import Camera
+
+log = logging.getLogger(__name__)
 
 _STALE_SECONDS, _IDLE_SECONDS, _DARK = 1.0, 0.2, 28
 
@@ -97,11 +101,19 @@ class Vision:
 
     def _look(self, watch: Watch) -> None:
         frame = self.camera.frame(watch.after, 0.1)
-        self._camera_fault = None if frame else self.camera.fault()
-        if frame:
+        if frame is None:
+            self._camera_fault = self.camera.fault()
+        else:
             self._waiting_since, watch.after = None, frame.time
             sample = frame.image[::8, ::8]
             self._dark = bool(np.count_nonzero(sample > _DARK) < 0.01 * sample.size)
-            watch.newest = frame.time, watch.look(frame.image)
+            try:
+                watch.newest = frame.time, watch.look(frame.image)
+            except (cv2.error, ArithmeticError, ValueError) as error:  # one odd frame must not end the daemon
+                if self._camera_fault != (fault := f"a frame could not be looked at: {error}"):
+                    log.exception("%s", fault)
+                self._camera_fault = fault
+                return
+            self._camera_fault = None
             self._waiting_since, self.model_fault = time.monotonic(), None
             self._wake()

@@ -1,6 +1,6 @@
 """Exploring as a chain of options, all of them read off the model that the replay gave."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from algorithms.soda.replay import NO_ACTION, Floats, Indices
 from algorithms.soda.task import Design
 
 FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, CRUISE = range(5)
-K = dict(
-    near=(0.78, 0.05, 0.05, 0.0), afar=(0.15, 0.0, 0.15, 0.5), down=0.2, seize=0.8, cl=(25, 40), cr=70, run=(10, 50)
-)
+
+# Near, and far: the chances of climbing a channel, climbing to a prototype, planning and cruising.
+_CHANCES = (0.78, 0.05, 0.05, 0.0), (0.15, 0.0, 0.15, 0.5)
+_LONGEST_CLIMB, _LONGEST_MOTION, _LONGEST_CRUISE = (25, 40), (10, 50), 70
+_DOWNHILL, _SEIZING = 0.2, 0.8
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Explorer:
         self, place: Place, model: Model, atlas: Atlas, design: Design, roam: bool, rng: np.random.Generator
     ) -> int:
         """With `roam` it only follows motions."""
-        if (chance := self._rare_chance(place, model)) is not None and rng.random() < K["seize"]:
+        if design.seizing and (chance := self._rare_chance(place, model)) is not None and rng.random() < _SEIZING:
             return chance
         overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
         if self.steps_left <= 0 or overshot or (place.switched and self.kind != CRUISE):
@@ -84,19 +86,19 @@ class Explorer:
         self, place: Place, model: Model, atlas: Atlas, design: Design, follow: bool, rng: np.random.Generator
     ) -> None:
         present = design.climbing, design.climbing, design.planning, bool(model.cruises)
-        shares = np.cumsum(np.multiply(K["afar" if self.far else "near"], present))
+        shares = np.cumsum(np.multiply(_CHANCES[self.far], present))
         draw = len(shares) if follow or not design.options else int(np.searchsorted(shares, rng.random()))
         self.kind = (CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, CRUISE, FOLLOW)[draw]
-        self.steps_left = int(rng.integers(5, K["cl"][self.far]))
+        self.steps_left = int(rng.integers(5, _LONGEST_CLIMB[self.far]))
         if self.kind == CLIMB_CHANNEL:
-            self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < K["down"] else 1
+            self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < _DOWNHILL else 1
         elif self.kind == CLIMB_PROTOTYPE:
             self.target, self.steps_left = place.prototype, 4
         elif self.kind == CRUISE:
-            self.target, self.steps_left = int(rng.choice(list(model.cruises))), int(rng.integers(20, K["cr"]))
+            self.target, self.steps_left = int(rng.choice(list(model.cruises))), int(rng.integers(20, _LONGEST_CRUISE))
             self.correction = NO_ACTION
         elif self.kind == FOLLOW:
             self.target = int((atlas.novelty(place.prototype) * rng.random(design.primitives)).argmax())
             # Now and then even a primitive that seems to lead nowhere is repeated, in case it does.
             repeats = design.options and (model.sustained[self.target] or rng.random() < 0.03)
-            self.steps_left = int(rng.integers(1, K["run"][self.far and not model.cruises])) if repeats else 1
+            self.steps_left = int(rng.integers(1, _LONGEST_MOTION[self.far and not model.cruises])) if repeats else 1

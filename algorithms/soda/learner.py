@@ -16,9 +16,12 @@ from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Scor
 
 _FOR_EVER = 2**31
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-K = dict(
-    exam=0.3, eps=0.1, xp=0.15, grow=12, lost=60, fail=0.4, stuck=20, xl=60, st=0.6, sl=40, far=(0.7, 0.15), other=0.15
-)
+_GROWTH_BETWEEN_REFITS = 12  # a twelfth of the replay, so that the cost of each step levels off
+# Shares of the episodes.
+_EXAMS, _BRANCHING, _STROLLING, _EXPLORING_WHILE_FAILING, _ANY_STYLE = 0.3, 0.15, 0.6, 0.4, 0.3
+_FAR_WITH_A_SWITCH, _FAR_WITHOUT = 0.15, 0.7
+_MOST_STRAYING = 0.2  # of an episode's steps
+_STEPS_TO_BE_STUCK, _LONGEST_DETOUR, _LONGEST_STROLL = 20, 60, 40
 
 
 @dataclass
@@ -68,12 +71,12 @@ class Soda:
             self._add(readings, NO_ACTION)
         self._open_episode()
         self._episode, self._pilot, self._stored_uses = self._new_episode(phase), None, None
-        if continuous and phase == TASK and self._rng.random() < K["st"]:
+        if continuous and phase == TASK and self._rng.random() < _STROLLING:
             # With nobody to vary its starts, it would learn one short shuttle and nothing else.
-            self._episode.stroll = int(self._rng.integers(5, K["sl"]))
+            self._episode.stroll = int(self._rng.integers(5, _LONGEST_STROLL))
         # Where there is a switch to work, what is near at hand matters more than getting far.
         finds, model = self._course.finds, self._course.model
-        lean = K["far"][bool(model and model.rarities.any())]
+        lean = _FAR_WITH_A_SWITCH if model and model.rarities.any() else _FAR_WITHOUT
         self._explorer = Explorer(far=bool(self._rng.random() < (lean + finds[1]) / (1 + sum(finds))))
 
     def resume(self, readings: Floats, phase: str) -> None:
@@ -167,7 +170,7 @@ class Soda:
         if course.fresh:
             course.values, course.fresh, self._atlas = result.values, False, result.atlas
             rows = len(result.values)
-            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // K["grow"])
+            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // _GROWTH_BETWEEN_REFITS)
             self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
             self._explorer.steps_left = 0
 
@@ -235,9 +238,12 @@ class Soda:
         episode = self._episode
         if value > episode.peak or episode.explore_at <= episode.steps < episode.explore_until:
             episode.peak, episode.peak_at = value, episode.steps
-        elif episode.steps - episode.peak_at >= K["stuck"] and not episode.exam:
+        elif episode.steps - episode.peak_at >= _STEPS_TO_BE_STUCK and not episode.exam:
             episode.explore_at = episode.steps
-            episode.explore_until, self._explorer.steps_left = episode.steps + int(self._rng.integers(5, K["xl"])), 0
+            episode.explore_until, self._explorer.steps_left = (
+                episode.steps + int(self._rng.integers(5, _LONGEST_DETOUR)),
+                0,
+            )
 
     def _open_episode(self) -> None:
         self._replay.rows["opens_episode"][-1] = True
@@ -248,19 +254,17 @@ class Soda:
         if phase != TASK:
             return Episode(phase, explore_until=_FOR_EVER)
         merits = self._course.merits
-        style = (
-            int(np.argmax(merits)) if merits[0] != merits[1] and rng.random() > 2 * K["other"] else int(rng.integers(2))
-        )
+        style = int(np.argmax(merits)) if merits[0] != merits[1] and rng.random() > _ANY_STYLE else int(rng.integers(2))
         style = style if self._design.retracing else STEPWISE
         lately = [success for _, success, _ in self.progress[self.task.name].curve[-6:]]
-        if len(lately) >= 2 and rng.random() < K["fail"] * (1 - 2 * np.mean(lately)):
+        if len(lately) >= 2 and rng.random() < _EXPLORING_WHILE_FAILING * (1 - 2 * np.mean(lately)):
             # A policy that keeps failing brings nothing new, so exploring has to.
             return Episode(phase, style=style, explore_until=_FOR_EVER)
-        if model and model.rewarded and rng.random() < K["exam"]:
+        if model and model.rewarded and rng.random() < _EXAMS:
             return Episode(phase, exam=True, style=style)
-        episode = Episode(phase, style=style, stray_rate=rng.uniform(0, 2 * K["eps"]))
-        if rng.random() < K["xp"]:  # it branches off early, in case there is a better way
-            episode.explore_at = int(rng.integers(K["lost"]))
+        episode = Episode(phase, style=style, stray_rate=rng.uniform(0, _MOST_STRAYING))
+        if rng.random() < _BRANCHING:  # it branches off early, in case there is a better way
+            episode.explore_at = int(rng.integers(_LONGEST_DETOUR))
             episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
         return episode
 

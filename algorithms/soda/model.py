@@ -11,7 +11,11 @@ from algorithms.soda.replay import NO_ACTION, Floats, Indices, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design
 
-K = dict(g=0.98, it=24, it2=10, peng=0.9, m=12, hs=100, few=8, cs=8)
+_DISCOUNT, _STEPWISE_SWEEPS, _RETRACED_SWEEPS = 0.98, 24, 10
+_TRACE_DECAY, _TRACE_STEPS = 0.9, 12
+_DOUBT = 100  # steps
+_FEW_REWARDS = 8
+_CRUISING_DISCOUNT, _CRUISING_SWEEPS = 0.9, 8
 _PLANNING_DISCOUNT, _PLANNING_SWEEPS = 0.97, 6
 _LARGEST_GAIN = 0.3  # as a share of the value
 
@@ -36,7 +40,7 @@ class Backup:
 
     def __init__(self, ends: Indices, rewards: Floats, carry: Floats) -> None:
         self.ends, self.origins, self.rewards, self.carry = ends, ends - 1, rewards, carry
-        self._onward = carry * np.append(self.origins[1:] == ends[:-1], False) * np.float32(K["peng"])
+        self._onward = carry * np.append(self.origins[1:] == ends[:-1], False) * np.float32(_TRACE_DECAY)
 
     def stepwise(self, values: Floats) -> Floats:
         return self.rewards + self.carry * values[self.ends]
@@ -45,7 +49,7 @@ class Backup:
         """Peng's Q(lambda): mostly what really followed. One small step says too little, and stays in its leaf."""
         returns = self.stepwise(values)
         own = returns - self._onward * values[self.ends]
-        for _ in range(K["m"]):
+        for _ in range(_TRACE_STEPS):
             returns[:-1] = own[:-1] + self._onward[:-1] * returns[1:]
         return returns
 
@@ -65,7 +69,7 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
     steps = Backup(ends, *_shifted(rows["reward"][ends], rows["terminal"][ends]))
     levels = senses.levels(rows["readings"], memories)
     moves, rewarded = levels[steps.ends] - levels[steps.origins], int(np.count_nonzero(steps.rewards))
-    rare, by_style = 0 < rewarded < K["few"], list(values.T.astype(np.float32))
+    rare, by_style = 0 < rewarded < _FEW_REWARDS, list(values.T.astype(np.float32))
     if rewarded and (rare or not values.any()):
         by_style = [steps.at_least_what_followed(own) for own in by_style]
     targets = np.column_stack([steps.stepwise(own) for own in by_style])
@@ -75,7 +79,10 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
     grove = Grove(features, steps.origins, rows["action"][ends], design.primitives, targets, seed)
 
     policies = []
-    for style, backup, sweeps in (STEPWISE, steps.stepwise, K["it"]), (RETRACED, steps.retraced, K["it2"]):
+    for style, backup, sweeps in (
+        (STEPWISE, steps.stepwise, _STEPWISE_SWEEPS),
+        (RETRACED, steps.retraced, _RETRACED_SWEEPS),
+    ):
         own = by_style[style]
         for _ in range(sweeps if rewarded else 0):
             own = grove.read(grove.pooled(backup(own))).max(axis=0)
@@ -89,7 +96,7 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
     promise = _promise(grove, steps, novelty)
     sustained = _sustained(rows["action"], levels, design.primitives)
     fleeting = senses.switches & _soon_off(levels > 0.5, rows["action"], ends)
-    cruises = _cruises(grove, steps, rows["action"][ends], (levels[ends][:, fleeting] > 0.5).any(axis=1), len(rows))
+    cruises = _cruises(grove, steps, rows["action"][ends], (levels[ends] @ fleeting > 0.5), len(rows))
     rarities = np.sign(0.5 - levels.mean(axis=0)) * (senses.switches & ~fleeting)
     return Model(
         tuple(policies), rewarded, grove.pooled(moves), promise, cruises, rarities, sustained
@@ -98,7 +105,7 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
 
 def _gains(grove: Grove, returns: Floats, before: Floats) -> Floats:
     shares = 2 * (returns - before) / (np.abs(returns) + np.abs(before) + 1e-6)
-    return grove.steadied(grove.pooled(shares.clip(-_LARGEST_GAIN, _LARGEST_GAIN)), K["hs"])
+    return grove.steadied(grove.pooled(shares.clip(-_LARGEST_GAIN, _LARGEST_GAIN)), _DOUBT)
 
 
 def _promise(grove: Grove, steps: Backup, novelty: Floats) -> Floats:
@@ -121,15 +128,15 @@ def _cruises(grove: Grove, steps: Backup, actions: Indices, blocked: NDArray[np.
     cruises = {}
     for motion in np.flatnonzero(np.bincount(actions, blocked) > 0.02 * np.bincount(actions)).tolist():
         rewards, ahead = np.where((actions == motion) & ~blocked, 1, -1), np.zeros(rows, np.float32)
-        for _ in range(K["cs"]):
-            cruises[motion] = grove.pooled(rewards + 0.9 * ahead[steps.ends])
+        for _ in range(_CRUISING_SWEEPS):
+            cruises[motion] = grove.pooled(rewards + _CRUISING_DISCOUNT * ahead[steps.ends])
             ahead = grove.read(cruises[motion]).max(axis=0)
     return cruises
 
 
 def _shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """The same task with the usual reward at zero, so that a cost for each step becomes a prize for ending."""
-    usual, discount = np.median(rewards), K["g"]
+    usual, discount = np.median(rewards), _DISCOUNT
     shifted = rewards - usual - terminal * usual * discount / (1 - discount)
     return (shifted / (np.abs(shifted).max() or 1)).astype(np.float32), np.float32(discount) * ~terminal
 

@@ -12,7 +12,7 @@ from algorithms.soda.task import Design
 
 STEPWISE, RETRACED = STYLES = 0, 1
 # By style: the bonus for going on with a motion, and the cost of each repeat, as shares of what is at stake.
-K = dict(stick=(0.005, 0.02), pen=(0.02, 0.005), fresh=(0, 1))
+_COMMITMENT, _WEARINESS = (0.005, 0.02), (0.02, 0.005)
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class Pilot:
         self.policy = policy
         self.decisions = 0
         self.motion, self.peak = NO_ACTION, -np.inf
-        self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf, since the value was at its peak
-        self._commitment = K["stick"][policy.style] * design.options
-        self._weariness = K["pen"][policy.style] * design.loop_breaking
+        self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf; if retraced, since the value last peaked
+        self._commitment = _COMMITMENT[policy.style] * design.options
+        self._weariness = _WEARINESS[policy.style] * design.loop_breaking
         self._remembered: Floats | None = None
 
     def act(self, readings: Floats) -> int:
@@ -54,7 +54,7 @@ class Pilot:
         return self.motion
 
     def choose(self, leaves: Indices, value: float) -> int:
-        if K["fresh"][self.policy.style] and value > self.peak:
+        if self.policy.style == RETRACED and value > self.peak:
             self.peak = value
             self.uses.fill(0)
         worth = self.policy.preferences.take(leaves).sum(axis=1)

@@ -28,6 +28,7 @@ class Design:
     planning: bool = True
     loop_breaking: bool = True
     retracing: bool = True
+    seizing: bool = True
 
 
 @dataclass(frozen=True)

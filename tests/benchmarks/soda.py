@@ -1,5 +1,6 @@
 """SODA's frozen policies on 200 fresh starts. Arguments: words that choose rows; all rows without any."""
 
+import os
 import sys
 import time
 from multiprocessing import Pool
@@ -13,6 +14,7 @@ from tests.rig.soda import practice_of, score, train
 
 FIRST_SEED = 100  # the defaults were tuned on lower ones
 GRIPPER, RANDOM_SIDES, MAZE = {"kind": "sim"}, {"kind": "sim", "random_sides": True}, {"kind": "sim", "world": "t-maze"}
+GRIPPER_GYM = "tests.benchmarks.gripper_gym:Gripper-v0"
 
 
 def gym(name):
@@ -66,19 +68,21 @@ def flat_sarsa(seed, steps, body):
 
 ROWS = {
     "gripper": (soda, 10, 30_000, GRIPPER, {}),
-    "through gym, no reflex": (soda, 10, 40_000, gym("tests.benchmarks.gripper_gym:Gripper-v0"), {}),
+    "through gym, no reflex": (soda, 10, 40_000, gym(GRIPPER_GYM), {}),
     "random sides": (soda, 10, 60_000, RANDOM_SIDES, {}),
     "no resets": (soda, 10, 60_000, GRIPPER, {"alternate_with": "return-red"}),
     "blue after red": (second_task, 5, 10_000, GRIPPER, {}),
-    "t-maze": (soda, 5, 50_000, MAZE, {}),
+    "t-maze": (soda, 5, 100_000, MAZE, {}),
     "MountainCar-v0": (soda, 5, 50_000, gym("MountainCar-v0"), {}),
     "Acrobot-v1": (soda, 5, 50_000, gym("Acrobot-v1"), {}),
     "baseline: the paper": (soda, 3, 30_000, GRIPPER, {"profile": "paper"}),
     "baseline: flat SARSA": (flat_sarsa, 3, 30_000, GRIPPER, {}),
     **{
         f"without {part}": (soda, 3, 30_000, GRIPPER, {part: False})
-        for part in ("options", "climbing", "planning", "memory", "loop_breaking", "retracing")
+        for part in ("options", "climbing", "planning", "memory", "loop_breaking")
     },
+    "without seizing, through gym": (soda, 3, 40_000, gym(GRIPPER_GYM), {"seizing": False}),
+    "without retracing, on MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {"retracing": False}),
 }
 
 
@@ -91,7 +95,7 @@ def run(row, seed):
 if __name__ == "__main__":
     print("the script: {:.0%} in {:.1f} steps".format(*score_script(GripperWorld())))
     print("| run | steps | success by seed, % | steps an episode | return | decisions | calls for help | CPU s |")
-    with Pool(maxtasksperchild=1) as pool:
+    with Pool(int(os.environ.get("JOBS", os.cpu_count())), maxtasksperchild=1) as pool:
         for row, (_, seeds, steps, _, _) in ROWS.items():
             if any(word in row for word in sys.argv[1:] or [""]):
                 results = np.array(pool.starmap(run, [(row, FIRST_SEED + seed) for seed in range(seeds)], 1))

@@ -102,7 +102,7 @@ class CueBook:
         if showing and showing.doubtful and naming and not showing.named:
             return  # what comes next still has to tell whether this is the room or the cue
         if showing:
-            looks_shown = showing.named or showing.sights[-1].plain or showing.home == SHAPE
+            looks_shown = showing.named or showing.sights[-1].plain or _holds_a_card(showing)
             self._conclude(showing, as_scenery=showing.doubtful and not looks_shown)
         self._showing, self._steadiness, self._sighting, self._judged = None, Steadiness(), None, None
         if not naming and self._named is None:
@@ -186,7 +186,7 @@ class CueBook:
             following = showing.successor()
             first, latest = showing.sights[-1], following.sights[-1]
             swapped_card = showing.home == following.home == SHAPE and overlap(first.box, latest.box) > 0.2
-            was_room = showing.doubtful and not swapped_card
+            was_room = showing.doubtful and not ((swapped_card or following.left_behind) and _holds_a_card(showing))
             self._conclude(showing, as_scenery=was_room)
             # Frames seen before the backdrop was known would not match those seen after.
             return None if was_room and following.home != HAND else self._greet(following, latest)
@@ -221,3 +221,8 @@ class CueBook:
             self.revision += 1
         if shelf.prototypes is not before:
             self._changed()
+
+
+def _holds_a_card(showing: Showing) -> bool:
+    """A picture on the wall is a print too, but a small one, and it is not held for long before the first cue comes."""
+    return showing.home == SHAPE and showing.seconds > _SECONDS_BETWEEN_LESSONS and area(showing.sights[-1].box) > 0.05

@@ -36,7 +36,7 @@ class Scale:
 SCALES = {
     HAND: Scale(0.001, 0.09, 0.3, 0.19, variety=0.05, novel=0.006, same=0.21, apart=0.45),
     SHAPE: Scale(0.003, 0.15, 0.22, 0.25, variety=0.05, novel=0.01, same=0.25, apart=0.6),
-    GENERAL: Scale(0.0005, 0.45, 0.8, 0.97, variety=0.25, novel=0.03, same=0.55, apart=1.0, angular=True),
+    GENERAL: Scale(0.0005, 0.45, 0.8, 0.97, variety=0.25, novel=0.03, same=0.42, apart=1.0, angular=True),
 }
 
 

@@ -21,7 +21,7 @@ Mask = NDArray[np.uint8]
 class Figure:
     box: Box
     printed: bool  # flat ink with a plain margin all round
-    plain: bool  # much of the frame is a plain ground
+    plain: bool  # it stands alone on a plain ground
 
 
 def sketch(image: Image) -> Image:
@@ -56,8 +56,13 @@ def find_figure(small: Image) -> Figure | None:
         return None
     grounds = list(_grounds(edges))
     printed, standing = _print(small, grounds), _on_plain_ground(grounds)
+    alone = standing is not None and _rim(np.sum(grounds[:2], axis=0)).mean() > 0.8
     flat = printed is not None and _is_flat(crop(small, printed))
-    return Figure(printed or standing or WHOLE_FRAME, flat, standing is not None)
+    return Figure(printed or standing or WHOLE_FRAME, flat, alone)
+
+
+def _rim(picture: NDArray[Any]) -> NDArray[Any]:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _strongest_channel(colours: NDArray[Any]) -> NDArray[Any]:

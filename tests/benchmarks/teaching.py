@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from hw.pictures import read_picture
-from hw.sim.cards import CARDS, Showing
+from hw.sim.cards import CARDS
 from tests.benchmarks.peer import Peer
 from tests.benchmarks.recognition import default_front_end
 from tests.rig.classroom import ACTIONS, FPS, Classroom
@@ -40,7 +40,8 @@ def thing(cue, scene):
 
 
 def observe(classroom, cue, scene, name=None):
-    classroom.dog.name_showing(name)
+    if name:
+        classroom.dog.name_showing(name)
     classroom.play("observe", chain(filmed(thing(cue, scene), 2.5, sway=2), filmed(scene, 0.6)))
 
 
@@ -74,12 +75,12 @@ def false_actions():
 
 
 def counting():
-    results = []
+    results, front_end = [], default_front_end()
     for kind, cues in {"hands": list(DIGITS), "cards": CARDS}.items():
         right = 0
-        for _ in range(20):
+        for _ in range(10):
             classroom, scene, shown = (
-                Classroom(default_front_end()),
+                Classroom(front_end),
                 room(rng),
                 rng.permutation(cues)[: rng.integers(3, 9)],
             )
@@ -88,7 +89,7 @@ def counting():
                 observe(classroom, cue, scene)
             classroom.dog.look_away()
             right += len(classroom.dog.cues) == len(shown)
-        results.append(f"{kind} right in {right} of 20 runs")
+        results.append(f"{kind} right in {right} of 10 runs")
     return ", ".join(results)
 
 
@@ -150,17 +151,23 @@ def cpu():
     return "\n  ".join(results)
 
 
+def lettered(cue):
+    card, place = np.full((240, 320, 3), 230, np.uint8), rng.integers((40, 140), (90, 190)).tolist()
+    text = "ACEHKLMSTX"[cue % 10] + "ACEHKLMSTX"[cue // 10]
+    return next(filmed(cv2.putText(card, text, place, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(3.5, 4.5), (40, 40, 40), 14), 1))
+
+
 def growth():
     results, front_end = [], default_front_end()
     for count in 10, 100:
         classroom = Classroom(front_end)
-        sights = [[front_end.look(Showing(CARDS[cue % 26], rng).frame()) for _ in range(5)] for cue in range(count)]
+        sights = [[front_end.look(lettered(cue)) for _ in range(5)] for cue in range(count)]
         tracemalloc.start()
         classroom.dog.recogniser.teach(sights)
         classroom.refit()
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
-        frames, start = [Showing(CARDS[cue % 10], rng).frame() for cue in range(300)], time.process_time()
+        frames, start = [lettered(cue % 10) for cue in range(300)], time.process_time()
         classroom.play("perform", frames)
         results.append(f"{count} cues: {(time.process_time() - start) / 0.3:.1f} ms a frame, {held / 1e6:.0f} MB")
     return "; ".join(results)

@@ -17,8 +17,8 @@ from algorithms.vision.pixels import HEIGHT, WIDTH
 from algorithms.vision.sight import PIXELS, Attention, Sight
 
 # The paper gives neither the winner's rate nor the size of the frames that its threshold of 6e7 is for.
-# With these, a fourth cue does not drag away one of the first three, as the paper reports.
-_ERROR_TO_INSERT = 6e7 * WIDTH * HEIGHT / (320 * 240)
+# We take the Aibo's, and the rate at which a fourth cue least often drags away one of the first three.
+_ERROR_TO_INSERT = 6e7 * WIDTH * HEIGHT / (208 * 160)
 _RULES = GasRules(winner_rate=0.1, insert_every=1, insert_above_mean_error=_ERROR_TO_INSERT, max_prototypes=200)
 _LATER_NEIGHBOUR_RATE = 0.001
 _FRAMES_FOR_A_CUE = 25

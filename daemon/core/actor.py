@@ -40,8 +40,12 @@ class Actor:
         except StopIteration:
             self._steps = None
         except DeviceError as error:
-            self._steps, self.fault = None, str(error)
-            self._audience.event("fault", error=self.fault)
+            self.fail(str(error))
+
+    def fail(self, why: str) -> None:
+        self.cancel()
+        self.fault = why
+        self._audience.event("fault", error=why)
 
     def cancel(self) -> None:
         if self._steps:

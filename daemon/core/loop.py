@@ -74,6 +74,9 @@ class Loop:
         """To the mode that was saved."""
         if not self._latched:
             self.robot.go_back_to(self._saved_position, self.clock(), self.settings.config.safety.resume_motion)
+        self.refresh()
+
+    def refresh(self) -> None:
         self._publish(self.clock())
 
     def stay_asleep(self) -> None:

@@ -200,8 +200,7 @@ class Robot:
         try:
             self._switch(mode, task, now)
         except Refusal as refusal:
-            self._actor.fault = str(refusal)
-            self.audience.event("fault", error=str(refusal))
+            self._actor.fail(str(refusal))
             if otherwise != self.position.mode:
                 self._move_to(Position(otherwise))
 

@@ -97,8 +97,8 @@ class Teaching:
             self._tend_job()
         elif self._vision.fault():
             dog.in_view = self.sight = None
-        if self._actor.busy and self._settings.config.body.physical and self._vision.fault():
-            self._actor.cancel()
+        if self._actor.busy and self._settings.config.body.physical and (fault := self._vision.fault()):
+            self._actor.fail(f"the action was cut short: {fault}")
         self._attention = dog.recogniser.attention(self._mode == OBSERVE)
         self._actor.advance(now)
         if not self._actor.busy:

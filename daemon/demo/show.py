@@ -99,7 +99,12 @@ def _otp_story(teacher: Teacher, daemon: Daemon, tell: Tell) -> bool:
     teacher.observe(list(FOURTH_CUE), naming=not teacher.paper)
     teacher.train(FOURTH_CUE, in_a_row)
     tell("Perform, all four:")
-    return teacher.examine(FIRST_CUES | FOURTH_CUE) and learned
+    intact = teacher.examine(FIRST_CUES | FOURTH_CUE)
+    if teacher.paper and not intact:
+        tell("The new cue has dragged a prototype away, as the paper's rule lets it. Train again, and perform:")
+        teacher.train(FIRST_CUES | FOURTH_CUE, in_a_row)
+        intact = teacher.examine(FIRST_CUES | FOURTH_CUE)
+    return learned and intact
 
 
 def _soda_story(teacher: Teacher, remote: Remote, tell: Tell) -> bool:

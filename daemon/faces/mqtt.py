@@ -135,8 +135,14 @@ class MqttFace(Listener):
         client.subscribe([(self._root + "cmd/#", 1), (self._birth_topic, 0)])
         with self._lock:
             self._fault, self._sent, self._written = None, 0, 0
+        return self._loop.post(self._come_online)
+
+    def _come_online(self) -> None:
+        self._loop.refresh()  # the last status says that there is no broker
+        with self._lock:
             self._republish()
-            return self._retain(self._root + "availability", "online")
+            if self._fault is None:
+                self._retain(self._root + "availability", "online")
 
     def _disconnected(self, *_: Any) -> None:
         if self._fault is None:

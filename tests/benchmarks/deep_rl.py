@@ -1,7 +1,7 @@
 """Stable-Baselines3 on the gripper world, with the features that SODA makes for itself, beside SODA with no reflex."""
 
 import time
-from multiprocessing import Pool
+from multiprocessing import get_context
 
 import gymnasium
 import numpy as np
@@ -84,6 +84,6 @@ def run(index):
 
 if __name__ == "__main__":
     print("| learner | tuning | steps | CPU s | best success |")
-    with Pool(maxtasksperchild=1) as pool:
+    with get_context("spawn").Pool() as pool:
         for line in pool.imap(run, range(len(TUNINGS) + 2)):
             print(line, flush=True)

@@ -129,7 +129,7 @@ def commands(bench, cues=24):
         rex.remote.wait(lambda: heard, 5)
         assert topic == "echo" or heard[0].startswith(b'{"ok": true'), heard
 
-    page, ids = HTTPConnection("127.0.0.1", urlsplit(rex.json("status")["page"]).port), iter(range(10**6))
+    page, ids = HTTPConnection("127.0.0.1", urlsplit(rex.remote.status["page"]).port), iter(range(10**6))
     with (bench.folder / "floor").open("wb", buffering=0) as file:
         show("a bare fsync", timed(lambda: (file.write(bytes(4096)), os.fsync(file.fileno()))))
     show("a bare paho echo", timed(lambda: round_trip("echo", "{}")))

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from multiprocessing import Pool
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -72,7 +72,7 @@ ROWS = {
     "random sides": (soda, 10, 60_000, RANDOM_SIDES, {}),
     "no resets": (soda, 10, 60_000, GRIPPER, {"alternate_with": "return-red"}),
     "blue after red": (second_task, 5, 10_000, GRIPPER, {}),
-    "t-maze": (soda, 5, 100_000, MAZE, {}),
+    "t-maze": (soda, 4, 80_000, MAZE, {}),
     "MountainCar-v0": (soda, 5, 50_000, gym("MountainCar-v0"), {}),
     "Acrobot-v1": (soda, 5, 50_000, gym("Acrobot-v1"), {}),
     "baseline: the paper": (soda, 3, 30_000, GRIPPER, {"profile": "paper"}),
@@ -95,7 +95,7 @@ def run(row, seed):
 if __name__ == "__main__":
     print("the script: {:.0%} in {:.1f} steps".format(*score_script(GripperWorld())))
     print("| run | steps | success by seed, % | steps an episode | return | decisions | calls for help | CPU s |")
-    with Pool(int(os.environ.get("JOBS", os.cpu_count())), maxtasksperchild=1) as pool:
+    with get_context("spawn").Pool(int(os.environ.get("JOBS", os.cpu_count()))) as pool:
         for row, (_, seeds, steps, _, _) in ROWS.items():
             if any(word in row for word in sys.argv[1:] or [""]):
                 results = np.array(pool.starmap(run, [(row, FIRST_SEED + seed) for seed in range(seeds)], 1))

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN = .venv/bin
-BENCH = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
+BENCH = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES = mosquitto gcc pkg-config libsystemd-dev python3-dev openssl chromium chromium-driver
 
@@ -11,7 +11,7 @@ demo: .venv/installed
 
 test: test-tools
 	$(BIN)/otp models fetch
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 lint: test-tools
 	$(BIN)/ruff check .
@@ -31,6 +31,7 @@ bench-otp: test-tools
 
 bench-soda: test-tools
 	$(BENCH).soda $(ROWS)
+	$(BENCH).pioneer
 
 bench-peers: test-tools
 	$(BIN)/pip install -q stable-baselines3

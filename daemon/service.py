@@ -18,6 +18,7 @@ from daemon.faces.http import HttpFace
 from daemon.faces.mqtt import MqttFace
 from daemon.faces.systemd import EventLog, Supervisor, set_up_logging
 from daemon.halt import leave_note
+from daemon.heap import share_heaps
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ def run(path: Path | None) -> int:
     supervisor = Supervisor()
     set_up_logging()
     sys.setswitchinterval(_SWITCH_SECONDS)
+    share_heaps()
     cv2.setNumThreads(1)
     loop = Loop(Settings(read_config(path)))
     dead, reloader, whole = end_with_any_thread(loop), Reloader(loop, supervisor), False

@@ -11,7 +11,7 @@ from algorithms.otp.beliefs import Beliefs
 from algorithms.otp.crbp import Networks
 from algorithms.otp.cues import CueBook
 from algorithms.otp.paper_cues import PixelGas
-from algorithms.otp.recogniser import Recogniser
+from algorithms.otp.recogniser import CueSummary, Recogniser
 from algorithms.otp.steadiness import Sighting
 from algorithms.otp.trainer import Trainer
 from algorithms.otp.trials import PUNISHMENT, REWARD, Record, Trial
@@ -44,6 +44,7 @@ class Dog:
         self._named_revision = 0
         self._performed: int | None = None
         self._cues_revision = -1
+        self._summaries: dict[int, CueSummary] = {}
         self._cues: Sequence[int] = ()
         self._numbered = 0
 
@@ -55,7 +56,8 @@ class Dog:
     @property
     def cues(self) -> Sequence[int]:
         if self._cues_revision != self.recogniser.revision:
-            self._cues_revision, before, self._cues = self.recogniser.revision, self._cues, [*self.recogniser.cues()]
+            self._cues_revision, self._summaries = self.recogniser.revision, self.recogniser.cues()
+            before, self._cues = self._cues, list(self._summaries)
             for cue in set(before) - set(self._cues):
                 self.trainer.forget(cue)
                 self.names.pop(cue, None)
@@ -130,7 +132,7 @@ class Dog:
         self._remove(cue, lambda gone: self.recogniser.merge(gone, into))
 
     def summary(self) -> list[dict[str, Any]]:
-        trainer, cues, summaries = self.trainer, self.cues, self.recogniser.cues()
+        trainer, cues, summaries = self.trainer, self.cues, self._summaries
         return [
             {
                 "name": self.names[cue],

@@ -4,16 +4,18 @@ import json
 import os
 import sys
 
+import click
+
+from daemon.cli import tools, verbs
+from daemon.cli.output import harmless
 from daemon.errors import ConfigError, Refusal
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small arrays, more threads only burn time
-    from daemon.cli.app import build
-    from daemon.cli.output import harmless
-
     try:
-        build(sys.argv[1:2])(prog_name="otp")
+        commands = [*tools.TOOLS, *verbs.VERBS]
+        click.Group("otp", commands, help="The robot you train like a dog.")(prog_name="otp")
     except Refusal as refusal:
         if "--json" in sys.argv:
             print(json.dumps({"ok": False, "error": str(refusal)}))

@@ -1,15 +1,24 @@
 """The options that every subcommand has, and printing for people or for programs."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-ConfigOption = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Else $OTP_CONFIG, ./otp.toml or /etc/otp/otp.toml.")
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def subcommand(name: str, *parameters: click.Parameter) -> Callable[[Callable[..., None]], click.Command]:
+    """The function is given its own parameters, and `config` and `as_json`."""
+    shared = [
+        click.Option(
+            ["--config"], type=PATH, metavar="FILE", help="Else $OTP_CONFIG, ./otp.toml or /etc/otp/otp.toml."
+        ),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
+    ]
+    return lambda function: click.Command(name, None, function, [*parameters, *shared], function.__doc__)
 
 
 def harmless(text: object) -> str:

@@ -1,40 +1,41 @@
 """The subcommands that work on this machine."""
 
-from collections.abc import Callable
+import sys
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+from click import Argument, Choice, FloatRange, IntRange, Option
 
-from daemon.cli.output import ConfigOption, JsonOption, say
+from daemon.cli.output import PATH, say, subcommand
 from daemon.config.file import read_config
 from daemon.errors import Refusal
 
-Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1)]
-TaskOption = Annotated[str | None, typer.Option(help="Without it, soda.task.")]
+_SEED = IntRange(0, 2**63 - 1)
+_TASK = Option(["--task"], help="Else soda.task.")
 
 
-def run(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("run")
+def run(config: Path | None, as_json: bool) -> None:
     """Run the daemon."""
     from daemon import service
 
-    raise typer.Exit(service.run(config))
+    sys.exit(service.run(config))
 
 
-def demo(
-    story: Annotated[Literal["otp", "soda"], typer.Argument()] = "otp",
-    once: Annotated[bool, typer.Option("--once", help="Exit at the end: 0 if the robot learned.")] = False,
-    paper: Annotated[bool, typer.Option("--paper", help="With the learners as published.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand(
+    "demo",
+    Argument(["story"], type=Choice(["otp", "soda"]), default="otp", required=False),
+    Option(["--once"], is_flag=True, help="Exit at the end: 0 if the robot learned."),
+    Option(["--paper"], is_flag=True, help="With the learners as published."),
+)
+def demo(story: str, once: bool, paper: bool, config: Path | None, as_json: bool) -> None:
     """Watch a simulated robot being taught. It needs no hardware, broker or model, and reads no config."""
     from daemon.demo.show import show
 
-    raise typer.Exit(0 if show(story, once, paper, as_json) else 1)
+    sys.exit(0 if show(story, once, paper, as_json) else 1)
 
 
-def check(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("check")
+def check(config: Path | None, as_json: bool) -> None:
     """Validate the config."""
     from daemon.config.checking import checked
     from daemon.faces.http import page_token
@@ -47,7 +48,8 @@ def check(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     say(as_json, {"ok": True, "file": file.path and str(file.path), "config": effective}, f"{file} is valid")
 
 
-def doctor(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("doctor")
+def doctor(config: Path | None, as_json: bool) -> None:
     """Try each device, the broker and the state directory, and say how to mend what fails."""
     from daemon.cli.doctor import examine
 
@@ -55,16 +57,12 @@ def doctor(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     well = all(verdict == "ok" for verdict in health.values())
     lines = (f"ok    {part}" if verdict == "ok" else f"FAIL  {part}: {verdict}" for part, verdict in health.items())
     say(as_json, {"ok": well, "health": health}, *lines)
-    raise typer.Exit(0 if well else 1)
+    sys.exit(0 if well else 1)
 
 
-def fetch_models(
-    verb: Literal["fetch"],
-    folder: Annotated[Path | None, typer.Argument(help="Without it, otp.models or the user's cache.")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """`otp models fetch` downloads the vision models, and checks their hashes."""
+@subcommand("models", Argument(["verb"], type=Choice(["fetch"])), Argument(["folder"], type=PATH, required=False))
+def fetch_models(verb: str, folder: Path | None, config: Path | None, as_json: bool) -> None:
+    """Fetch the vision models, hash-checked. They go into FOLDER, otp.models or the user's cache."""
     from daemon import models
     from daemon.config.checking import load
 
@@ -76,21 +74,22 @@ def fetch_models(
     say(as_json, {"ok": True, "folder": str(folder), "fetched": fetched}, f"the vision models are in {folder}")
 
 
-def try_cues(teach: Path, test: Path, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("try-cues", Argument(["teach"], type=PATH), Argument(["test"], type=PATH))
+def try_cues(teach: Path, test: Path, config: Path | None, as_json: bool) -> None:
     """Teach the recogniser from TEACH/<cue>/*, then judge every picture under TEST."""
     from daemon.cli.try_cues import try_cues
     from daemon.config.checking import load
 
-    raise typer.Exit(0 if try_cues(load(config), teach, test, as_json) else 1)
+    sys.exit(0 if try_cues(load(config), teach, test, as_json) else 1)
 
 
-def learn(
-    steps: Annotated[int, typer.Option(min=1, help="The most for this task in all, earlier runs included.")] = 30_000,
-    seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Of a new learner.")] = None,
-    task: TaskOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand(
+    "learn",
+    Option(["--steps"], type=IntRange(1), default=30_000, help="The most for this task, earlier runs included."),
+    Option(["--seed"], type=_SEED, help="Of a new learner; else soda.seed."),
+    _TASK,
+)
+def learn(steps: int, seed: int | None, task: str | None, config: Path | None, as_json: bool) -> None:
     """Take SODA through all its phases on the simulated body, as fast as it goes."""
     from daemon.cli import headless
 
@@ -99,13 +98,10 @@ def learn(
     say(as_json, {"ok": True, **done}, f"{done['task']}: {done['task_steps']} steps, {outcome}")
 
 
-def evaluate(
-    episodes: Annotated[int, typer.Option(min=1)] = 200,
-    seed: Seed = 0,
-    task: TaskOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand(
+    "evaluate", Option(["--episodes"], type=IntRange(1), default=200), Option(["--seed"], type=_SEED, default=0), _TASK
+)
+def evaluate(episodes: int, seed: int, task: str | None, config: Path | None, as_json: bool) -> None:
     """Run the stored task policy on fresh starts, without learning."""
     from daemon.cli import headless
 
@@ -114,10 +110,9 @@ def evaluate(
     say(as_json, score, line.format(**score))
 
 
-def report(
-    folder: Annotated[Path, typer.Argument()] = Path("report"), config: ConfigOption = None, as_json: JsonOption = False
-) -> None:
-    """Draw what the robot has learned."""
+@subcommand("report", Argument(["folder"], type=PATH, default="report", required=False))
+def report(folder: Path, config: Path | None, as_json: bool) -> None:
+    """Draw what the robot has learned, into FOLDER or ./report."""
     from daemon.cli.here import Here
     from daemon.report import write_report
 
@@ -127,7 +122,8 @@ def report(
     say(as_json, {"ok": True, "files": written}, *written)
 
 
-def export(file: Path, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("export", Argument(["file"], type=PATH))
+def export(file: Path, config: Path | None, as_json: bool) -> None:
     """Write all learning to a file."""
     from daemon.cli.here import Here
     from daemon.state.archive import write_archive
@@ -139,7 +135,8 @@ def export(file: Path, config: ConfigOption = None, as_json: JsonOption = False)
     say(as_json, {"ok": True, "file": str(file)}, f"exported to {file}")
 
 
-def take_in(file: Path, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("import", Argument(["file"], type=PATH))
+def take_in(file: Path, config: Path | None, as_json: bool) -> None:
     """Replace all learning with an export's, after a backup."""
     from daemon.cli.here import Here
 
@@ -148,16 +145,17 @@ def take_in(file: Path, config: ConfigOption = None, as_json: JsonOption = False
         answer = here.take_in(file)
     except Refusal as refusal:
         raise Refusal(f"{file}: {refusal}") from None
-    missing = [f"the config has no action {name!r}, so its cues do nothing" for name in answer["missing_actions"]]
-    say(as_json, answer, f"imported {answer['cues']} cues; what was there is in {answer['backup']}", *missing)
+    say(
+        as_json, answer, f"imported {answer['cues']} cues; what was there is in {answer['backup']}", *answer["warnings"]
+    )
 
 
-def calibrate(
-    colour: Literal["red", "green", "blue"],
-    picture: Annotated[Path | None, typer.Option(help="Where to save the match; else ./calibrate-COLOUR.png.")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand(
+    "calibrate",
+    Argument(["colour"], type=Choice(["red", "green", "blue"], case_sensitive=False)),
+    Option(["--picture"], type=PATH, help="Where to save the match; else calibrate-COLOUR.png."),
+)
+def calibrate(colour: str, picture: Path | None, config: Path | None, as_json: bool) -> None:
     """Learn a colour from an object held in the middle of the camera's view."""
     from daemon.cli.calibrate import calibrate
 
@@ -166,20 +164,21 @@ def calibrate(
     say(as_json, {"ok": True, "picture": str(picture), **learned}, f"{colour} is now {learned}", f"check {picture}")
 
 
-def emulate(
-    kind: Literal["pioneer", "create2"],
-    folder: Annotated[Path, typer.Argument(help="For its port, its camera and a config.")] = Path("rehearsal"),
-    haste: Annotated[float, typer.Option(min=0.1, max=20, help="How much faster than real time.")] = 1.0,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand(
+    "emulate",
+    Argument(["kind"], type=Choice(["pioneer", "create2"], case_sensitive=False)),
+    Argument(["folder"], type=PATH, default="rehearsal", required=False),
+    Option(["--haste"], type=FloatRange(0.1, 20), default=1.0, help="How much faster than real time."),
+)
+def emulate(kind: str, folder: Path, haste: float, config: Path | None, as_json: bool) -> None:
     """Emulate a robot on a pty, to rehearse with the real driver."""
     from daemon.cli.emulate import emulate
 
     emulate(kind, folder, haste, as_json)
 
 
-def halt(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("halt")
+def halt(config: Path | None, as_json: bool) -> None:
     """Stop the wheels of a base whose daemon has died. The service runs this after every exit."""
     from daemon.halt import halt
 
@@ -187,19 +186,5 @@ def halt(config: ConfigOption = None, as_json: JsonOption = False) -> None:
     say(as_json, {"ok": True, "halted": halted}, "halted" if halted else "there is no physical base")
 
 
-TOOLS: dict[str, Callable[..., None]] = {
-    "run": run,
-    "demo": demo,
-    "check": check,
-    "doctor": doctor,
-    "models": fetch_models,
-    "try-cues": try_cues,
-    "learn": learn,
-    "evaluate": evaluate,
-    "report": report,
-    "export": export,
-    "import": take_in,
-    "calibrate": calibrate,
-    "emulate": emulate,
-    "halt": halt,
-}
+TOOLS = [run, demo, check, doctor, fetch_models, try_cues, learn, evaluate, report]
+TOOLS += [export, take_in, calibrate, emulate, halt]

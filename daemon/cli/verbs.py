@@ -1,16 +1,14 @@
 """A subcommand for each command of the table, sent over MQTT."""
 
 import json
-from collections.abc import Callable
 from dataclasses import MISSING, fields
-from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from daemon.cli.output import ConfigOption, JsonOption, columns, harmless, say, status_lines
-from daemon.commands import Answer, Command
+from daemon.cli.output import columns, harmless, say, status_lines, subcommand
+from daemon.commands import COMMANDS, Answer, Command
 from daemon.config.broker import Broker
 from daemon.config.file import DEFAULT_NAME, ConfigFile, read_config
 from daemon.errors import ConfigError, Refusal
@@ -56,31 +54,21 @@ def ask(path: Path | None, verb: str, arguments: dict[str, Any], without_daemon:
     return answer
 
 
-def subcommand(command: type[Command]) -> Callable[..., None]:
+def _sender(command: type[Command]) -> click.Command:
     def send(config: Path | None, as_json: bool, **arguments: Any) -> None:
         answer = ask(config, command.verb, arguments, without_daemon=command.verb == "reset")
         say(as_json, answer, ", ".join(f"{k} {v}" for k, v in answer.items() if k not in ("ok", "id")) or "done")
 
-    def parameter(name: str, kind: Any, default: Any) -> Parameter:
-        return Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind, default=default)
-
-    own = [
-        parameter(
-            field.name, Annotated[field.type, typer.Argument()], Parameter.empty if field.default is MISSING else None
-        )
+    send.__doc__ = command.__doc__
+    arguments = (
+        click.Argument([field.name], type=int if field.type == int | None else str, required=field.default is MISSING)
         for field in fields(command)  # type: ignore[arg-type]
-    ]
-    every = [*own, parameter("config", ConfigOption, None), parameter("as_json", JsonOption, False)]
-    send.__signature__, send.__doc__ = Signature(every), command.__doc__  # type: ignore[attr-defined]
-    send.__annotations__ = {entry.name: entry.annotation for entry in every}
-    return send
+    )
+    return subcommand(command.verb, *arguments)(send)
 
 
-def status(
-    everyone: Annotated[bool, typer.Option("--all", help="List every robot on the broker.")] = False,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand("status", click.Option(["--all", "everyone"], is_flag=True, help="List every robot on the broker."))
+def status(everyone: bool, config: Path | None, as_json: bool) -> None:
     """Show the mode, cues, progress and health."""
     if not everyone:
         answer = ask(config, "status", {})
@@ -103,13 +91,10 @@ def status(
     return say(as_json, robots, *columns(rows) or ["no robot is on the broker"])
 
 
-def configure(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[set KEY=VALUE... | reset KEY... | schema]")] = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@subcommand("config", click.Argument(["words"], nargs=-1, metavar="[set KEY=VALUE... | reset KEY... | schema]"))
+def configure(words: tuple[str, ...], config: Path | None, as_json: bool) -> None:
     """Change settings while running, or list each with where its value comes from."""
-    match words or []:
+    match words:
         case []:
             answer = ask(config, "config", {}, without_daemon=True)
             rows = [
@@ -136,7 +121,8 @@ def configure(
     return say(as_json, answer, f"saved; a restart will apply {waiting}" if waiting else "done")
 
 
-def watch(config: ConfigOption = None, as_json: JsonOption = False) -> None:
+@subcommand("watch")
+def watch(config: Path | None, as_json: bool) -> None:
     """A live view of status and events. With --json, a line for each."""
     from rich.live import Live
     from rich.text import Text
@@ -157,4 +143,5 @@ def watch(config: ConfigOption = None, as_json: JsonOption = False) -> None:
             live.update(Text("\n".join(map(harmless, lines))), refresh=not as_json)
 
 
-SPECIAL: dict[str, Callable[..., None]] = {"status": status, "config": configure, "watch": watch}
+VERBS = [status, configure, watch]
+VERBS += [_sender(command) for verb, command in COMMANDS.items() if verb not in ("status", "config")]

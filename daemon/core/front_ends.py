@@ -16,12 +16,14 @@ class FrontEndPlan:
         self._paper, self._folder, kind = config.paper, config.models_folder, config.otp.front_end
         self._hands = not config.paper and kind in ("auto", "hands")
         self._general = not config.paper and kind in ("auto", "general")
+        self._present = False
         self.layout = ThresholdedPixels.layout if config.paper else layout(self._hands, self._general)
 
     def absence(self) -> str | None:
-        return models.absence(
-            self._folder, (models.PALM, models.HAND) * self._hands + (models.GENERAL,) * self._general
-        )
+        names = (models.PALM, models.HAND) * self._hands + (models.GENERAL,) * self._general
+        absence = None if self._present else models.absence(self._folder, names)
+        self._present = absence is None  # status asks often
+        return absence
 
     def load(self) -> FrontEnd:
         if self._paper:

@@ -40,6 +40,7 @@ class Loop:
     def __init__(self, settings: Settings, devices: bool = True, clock: Callable[[], float] = time.monotonic) -> None:
         self.settings, self.clock, self.audience = settings, clock, Audience()
         self.status: Plain = {}
+        self._published = self.status
         self.config: Plain = {}
         self.page: str | None = None  # its address
         self.checkpoint_seconds, self.sparing = 5.0, True  # of the disk
@@ -77,7 +78,8 @@ class Loop:
         self.refresh()
 
     def refresh(self) -> None:
-        self._publish(self.clock())
+        self._take_status(self.clock())
+        self._publish()
 
     def stay_asleep(self) -> None:
         """For one command with no daemon."""
@@ -139,8 +141,9 @@ class Loop:
             if self.body.base:
                 self.body.base.heartbeat()
             if self._unsaved or self.audience.news or now >= self._status_at + _STATUS_SECONDS or pause is None:
-                self._publish(now)
+                self._take_status(now)
             self._save(now)
+            self._publish()  # while the disk is at work
             for listener in self.audience:
                 listener.on_progress(now)
             pause = self._buttons.sooner(pause, now)
@@ -253,7 +256,7 @@ class Loop:
             for listener in self.audience:
                 listener.on_config(self.config)
 
-    def _publish(self, now: float) -> None:
+    def _take_status(self, now: float) -> None:
         self._follow_config()
         faults = {"state": self._keeper.trouble() or self.directory.recovery, **self.robot.health()}
         for listener in self.audience:
@@ -263,6 +266,10 @@ class Loop:
         self._status_at = now
         if status != self.status:
             self.status = status
+
+    def _publish(self) -> None:
+        if self._published is not self.status:
+            self._published = self.status
             for listener in self.audience:
-                listener.on_status(status)
+                listener.on_status(self.status)
         self.audience.flush()

@@ -77,7 +77,9 @@ class Memory:
         dog = self._robot.teaching.dog
         praised = {trial.action for trials in dog.trainer.record.values() for trial in trials if trial.verdict > 0}
         missing = sorted(praised - set(dog.trainer.actions))
-        return {"backup": str(backup), "cues": len(dog.cues), "missing_actions": missing}
+        warnings = [f"the config has no action {name!r}, so its cues do nothing" for name in missing]
+        warnings += filter(None, [self._robot.roving.misfit])
+        return {"backup": str(backup), "cues": len(dog.cues), "warnings": warnings}
 
     def _replace(self, new: Sections, reason: str, now: float) -> Path:
         robot, old = self._robot, self.learning()
@@ -86,13 +88,10 @@ class Memory:
         try:
             self._load(new)
             robot.status()
-            if robot.roving.misfit and reason == "import":
-                raise Refusal(robot.roving.misfit)
-        except (Refusal, LookupError, TypeError, ValueError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError):
             self._load(old)
             self._replaced |= old
-            cause = error if isinstance(error, Refusal) else "the file's learning is not in a form that otp writes"
-            raise Refusal(f"nothing was imported: {cause}") from None
+            raise Refusal("nothing was imported: the file's learning is not in a form that otp writes") from None
         else:
             self._replaced |= dict.fromkeys(old) | new
         finally:

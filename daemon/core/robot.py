@@ -1,7 +1,7 @@
 """The state machine: the mode, the two learners, and what each command does to them."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from daemon import commands as table
 from daemon.commands import Answer, Command
@@ -142,7 +142,7 @@ class Robot:
         return {
             "name": config.name,
             "profile": config.profile,
-            **{key: value for key, value in asdict(position).items() if key != "before"},
+            **{key: value for key, value in vars(position).items() if key != "before"},
             **self.teaching.status(),
             "soda": practice and practice.status(),
             "restart_needed": self.settings.restart_needed,

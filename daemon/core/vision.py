@@ -17,6 +17,7 @@ from algorithms.otp.recogniser import Job
 from algorithms.vision.sight import FrontEnd, Image
 from daemon.core.front_ends import FrontEndPlan
 from daemon.errors import Refusal
+from daemon.heap import give_back
 from hw.cameras.camera import Camera
 
 log = logging.getLogger(__name__)
@@ -98,6 +99,7 @@ class Vision:
         self._jobs.popleft()
         self.model_fault = None
         self._wake()
+        give_back()
 
     def _look(self, watch: Watch) -> None:
         frame = self.camera.frame(watch.after, 0.1)

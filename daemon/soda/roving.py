@@ -10,6 +10,7 @@ from daemon.config.settings import Settings
 from daemon.core.audience import Audience
 from daemon.core.modes import EXECUTE, Waits
 from daemon.errors import Refusal
+from daemon.heap import give_back
 from daemon.soda.execution import Execution
 from daemon.soda.practice import Practice
 from daemon.soda.rovers import begin_episode
@@ -114,4 +115,5 @@ class Roving:
     def _submit(self, job: Callable[[], Any]) -> Future[Any]:
         future = self._refits.submit(job)
         future.add_done_callback(lambda _: self._wake())
+        future.add_done_callback(lambda _: give_back())
         return future

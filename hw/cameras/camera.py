@@ -6,6 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+FRAME_SECONDS = 1 / 15  # of a camera that has no rate of its own
+
 
 @dataclass(frozen=True)
 class Frame:

@@ -102,7 +102,7 @@ class VideoFeed:
         return None
 
     def open(self) -> None:
-        if not self._capture.open(str(self._path.absolute()), cv2.CAP_FFMPEG):
+        if not self._capture.open(str(self._path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]):
             raise DeviceError(f"{self.name} cannot be played: check its permissions, or convert it to MP4")
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self._frame_seconds = 1 / (rate if 0.5 <= rate <= 240 else FRAME_RATE)

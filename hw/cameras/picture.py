@@ -8,10 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hw.cameras.camera import Frame
+from hw.cameras.camera import FRAME_SECONDS, Frame
 from hw.pictures import PictureError, read_picture
-
-FRAME_SECONDS = 1 / 15
 
 
 class PictureCamera:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from hw.cameras.camera import Camera
 from hw.cameras.feeds import PiCameraFeed, V4l2Feed, VideoFeed
-from hw.cameras.picture import PictureCamera
 from hw.cameras.streaming import StreamingCamera
 
 _PI_CAMERA = re.compile(r"picamera2?(?::([0-9]+))?", re.IGNORECASE)
@@ -25,5 +24,7 @@ def open_camera(source: str) -> Camera:
     if path.is_relative_to("/dev") and not path.is_relative_to("/dev/shm"):
         return StreamingCamera(V4l2Feed(path))
     if path.suffix.lower() == ".webp" or (mimetypes.guess_type(path)[0] or "").startswith("image/"):
+        from hw.cameras.picture import PictureCamera  # Pillow is slow to import, and a robot needs none
+
         return PictureCamera(path)
     return StreamingCamera(VideoFeed(path))

@@ -5,8 +5,7 @@ import time
 
 import numpy as np
 
-from hw.cameras.camera import Frame
-from hw.cameras.picture import FRAME_SECONDS
+from hw.cameras.camera import FRAME_SECONDS, Frame
 from hw.sim.cards import Showing
 
 

@@ -154,7 +154,9 @@ def cpu():
 def lettered(cue):
     card, place = np.full((240, 320, 3), 230, np.uint8), rng.integers((40, 140), (90, 190)).tolist()
     text = "ACEHKLMSTX"[cue % 10] + "ACEHKLMSTX"[cue // 10]
-    return next(filmed(cv2.putText(card, text, place, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(3.5, 4.5), (40, 40, 40), 14), 1))
+    return next(
+        filmed(cv2.putText(card, text, place, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(3.5, 4.5), (40, 40, 40), 14), 1)
+    )
 
 
 def growth():

@@ -37,8 +37,19 @@ class GrowingNeuralGas:
         self.serials: NDArray[np.int64] = np.zeros(0, np.int64)  # -1 in a free slot
         self._edges: list[dict[int, int]] = []  # for each slot, neighbour -> age
         self._half_norms: Floats = np.zeros(0)  # infinite in a free slot, so that it never wins
+        self._halves = np.full(dimensions, 0.5)
         self._born = 0
         self._size = 0
+
+    @property
+    def rules(self) -> GasRules:
+        return self._rules
+
+    @rules.setter
+    def rules(self, rules: GasRules) -> None:
+        # NumPy multiplies by an array sooner than by a float.
+        rates = rules.winner_rate, rules.neighbour_rate, 1 - rules.neighbour_rate, rules.error_decay
+        self._rules, self._rates = rules, tuple(map(np.array, rates))
 
     def __len__(self) -> int:
         return self._size
@@ -65,7 +76,6 @@ class GrowingNeuralGas:
     def learn(self, vector: NDArray[Any]) -> int:
         """Take one step, and return the winner's slot."""
         vector = np.asarray(vector, np.float64)
-        rules = self.rules
         self.steps += 1
         if self._size < 2:
             return self.add(vector, self.slots.tolist())
@@ -78,9 +88,9 @@ class GrowingNeuralGas:
 
         self._pull(winner, vector)
         self._refresh_edges(winner, runner_up)
-        if self.steps % rules.insert_every == 0 and self._wants_prototype():
+        if self.steps % self._rules.insert_every == 0 and self._wants_prototype():
             self._insert()
-        self.errors *= rules.error_decay
+        self.errors *= self._rates[3]
         return winner
 
     def add(self, vector: NDArray[Any], neighbours: Collection[int] = ()) -> int:
@@ -106,23 +116,25 @@ class GrowingNeuralGas:
         self._size -= 1
 
     def _pull(self, winner: int, vector: Floats) -> None:
+        winner_rate, neighbour_rate, kept_share, _ = self._rates
         prototype = self.weights[winner]
         gap = vector - prototype
         self.errors[winner] += gap.dot(gap)
-        gap *= self.rules.winner_rate
+        gap *= winner_rate
         prototype += gap
         self._half_norms[winner] = prototype.dot(prototype) / 2
 
-        if self._edges[winner] and (rate := self.rules.neighbour_rate):
-            neighbours = np.fromiter(self._edges[winner], np.intp)
-            moved = self.weights.take(neighbours, axis=0)
-            moved *= 1 - rate
-            moved += rate * vector
+        if edges := self._edges[winner]:
+            neighbours = np.fromiter(edges, np.intp, len(edges))
+            moved = self.weights.take(neighbours, 0)
+            moved *= kept_share
+            moved += vector * neighbour_rate
             self.weights[neighbours] = moved
-            self._half_norms[neighbours] = np.einsum("ij,ij->i", moved, moved) / 2
+            moved *= moved
+            self._half_norms[neighbours] = moved.dot(self._halves)
 
     def _refresh_edges(self, winner: int, runner_up: int) -> None:
-        edges, own, max_age = self._edges, self._edges[winner], self.rules.max_age
+        edges, own, max_age = self._edges, self._edges[winner], self._rules.max_age
         own[runner_up] = -1
         for neighbour, age in list(own.items()):
             if age < max_age:
@@ -148,6 +160,7 @@ class GrowingNeuralGas:
 
     def _grow(self) -> None:
         more = max(2, len(self.serials) // 8)  # free slots are searched too, so keep them few
+        more = min(more, max(self._rules.max_prototypes - len(self.serials), 0) or more)
         self.weights = np.pad(self.weights, ((0, more), (0, 0)))
         self.errors = np.pad(self.errors, (0, more))
         self.serials = np.pad(self.serials, (0, more), constant_values=-1)

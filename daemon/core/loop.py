@@ -1,6 +1,7 @@
 """The control loop: the one thread that changes the robot, and the door through which all others ask it to."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -31,7 +32,7 @@ Reply = Callable[[Answer], None]
 
 MOST_PENDING = 1000
 _IDS_REMEMBERED, _IDS_STORED, _ANSWERS = 4096, 24, "answers"
-_STATUS_SECONDS, _IDLE_SECONDS, _LONGEST_CHECKPOINT = 0.05, 0.2, 900.0
+_STATUS_SECONDS, _HOLD_SECONDS, _IDLE_SECONDS, _LONGEST_CHECKPOINT = 0.05, 0.005, 0.2, 900.0
 
 
 class Loop:
@@ -40,7 +41,7 @@ class Loop:
     def __init__(self, settings: Settings, devices: bool = True, clock: Callable[[], float] = time.monotonic) -> None:
         self.settings, self.clock, self.audience = settings, clock, Audience()
         self.status: Plain = {}
-        self._published = self.status
+        self._published, self._held_since = self.status, math.inf
         self.config: Plain = {}
         self.page: str | None = None  # its address
         self.checkpoint_seconds, self.sparing = 5.0, True  # of the disk
@@ -143,7 +144,11 @@ class Loop:
             if self._unsaved or self.audience.news or now >= self._status_at + _STATUS_SECONDS or pause is None:
                 self._take_status(now)
             self._save(now)
-            self._publish()  # while the disk is at work
+            self._held_since = min(self._held_since, now)
+            if self._pending and now - self._held_since < _HOLD_SECONDS:  # answers go before news
+                pause = _HOLD_SECONDS if pause is None else min(pause, _HOLD_SECONDS)
+            else:
+                self._publish()
             for listener in self.audience:
                 listener.on_progress(now)
             pause = self._buttons.sooner(pause, now)
@@ -268,6 +273,7 @@ class Loop:
             self.status = status
 
     def _publish(self) -> None:
+        self._held_since = math.inf
         if self._published is not self.status:
             self._published = self.status
             for listener in self.audience:

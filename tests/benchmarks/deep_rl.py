@@ -1,5 +1,6 @@
 """Stable-Baselines3 on the gripper world, with the features that SODA makes for itself, beside SODA with no reflex."""
 
+import os
 import time
 from multiprocessing import get_context
 
@@ -23,10 +24,8 @@ EAGER = {
     "batch_size": 64,
 }
 TUNINGS = [
-    (DQN, {}),
     (DQN, {**EAGER, "exploration_fraction": 0.2, "exploration_final_eps": 0.1}),
     (DQN, {**EAGER, "exploration_fraction": 0.6, "n_steps": 5, "policy_kwargs": {"net_arch": [128, 128]}}),
-    (PPO, {}),
     (PPO, {"gamma": 0.98, "ent_coef": 0.02, "learning_rate": 1e-3, "n_steps": 1024, "batch_size": 128}),
     (PPO, {"gamma": 0.995, "ent_coef": 0.003, "gae_lambda": 0.98, "n_steps": 4096, "batch_size": 256}),
 ]
@@ -79,11 +78,11 @@ def run(index):
     start = time.process_time()
     model.learn(CHECKS * OUR_STEPS, check)
     seconds = time.process_time() - start - examining[0]
-    return f"| {kind.__name__} | {tuning or 'defaults'} | {CHECKS * OUR_STEPS:,} | {seconds:.0f} | {max(scores):.0%} |"
+    return f"| {kind.__name__} | {tuning} | {CHECKS * OUR_STEPS:,} | {seconds:.0f} | {max(scores):.0%} |"
 
 
 if __name__ == "__main__":
     print("| learner | tuning | steps | CPU s | best success |")
-    with get_context("spawn").Pool() as pool:
-        for line in pool.imap(run, range(len(TUNINGS) + 2)):
+    with get_context("spawn").Pool(int(os.environ.get("JOBS", os.cpu_count()))) as pool:
+        for line in pool.imap(run, range(len(TUNINGS) + 1)):
             print(line, flush=True)

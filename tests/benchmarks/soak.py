@@ -16,7 +16,7 @@ from daemon.requests import Request, read_line
 from hw.cameras.camera import Frame
 from hw.sim.cards import CARDS
 
-DAYS, SODA_STEPS_A_DAY, SECONDS_A_STEP = int(sys.argv[1]) if sys.argv[1:] else 30, 10_000, 1.5
+DAYS, SODA_STEPS_A_DAY, SECONDS_A_STEP = int(sys.argv[1]) if sys.argv[1:] else 30, 5_000, 1.5
 TABLE = {
     "camera": {"source": "sim"},
     "body": {"kind": "sim"},

@@ -1,7 +1,7 @@
 """The default SODA learner."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import numpy as np
 
@@ -9,36 +9,15 @@ from algorithms.snapshot import Snapshot, restore_generator
 from algorithms.soda.atlas import Atlas, chart
 from algorithms.soda.conditions import Condition
 from algorithms.soda.course import Course, Refit
+from algorithms.soda.episode import Episode
 from algorithms.soda.explorer import Explorer, Place
 from algorithms.soda.policy import STEPWISE, STYLES, Pilot
 from algorithms.soda.replay import NO_ACTION, Floats, Replay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
 
-_FOR_EVER = 2**31
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
 _GROWTH_BETWEEN_REFITS = 12  # a twelfth of the replay, so that the cost of each step levels off
-# Shares of the episodes.
-_EXAMS, _BRANCHING, _STROLLING, _EXPLORING_WHILE_FAILING, _ANY_STYLE = 0.3, 0.15, 0.6, 0.4, 0.3
-_FAR_WITH_A_SWITCH, _FAR_WITHOUT = 0.15, 0.7
-_MOST_STRAYING = 0.2  # of an episode's steps
-_STEPS_TO_BE_STUCK, _LONGEST_DETOUR, _LONGEST_STROLL = 20, 60, 40
-
-
-@dataclass
-class Episode:
-    phase: str = BABBLE
-    exam: bool = False  # no exploring, so that it measures the policy
-    style: int = STEPWISE
-    stray_rate: float = 0.0
-    explore_at: int = 0  # its step
-    explore_until: int = 0
-    peak: float = -1e9  # of the value
-    peak_at: int = 0
-    stroll: int = 0  # steps of roaming before it really begins
-    steps: int = 0
-    discounted_return: float = 0.0
-    action: int = NO_ACTION
-    stray_steps: int = 0
+_ANY_STYLE, _FAR_WITH_A_SWITCH, _FAR_WITHOUT = 0.3, 0.15, 0.7  # shares of the episodes
 
 
 class Soda:
@@ -71,9 +50,8 @@ class Soda:
             self._add(readings, NO_ACTION)
         self._open_episode()
         self._episode, self._pilot, self._stored_uses = self._new_episode(phase), None, None
-        if continuous and phase == TASK and self._rng.random() < _STROLLING:
-            # With nobody to vary its starts, it would learn one short shuttle and nothing else.
-            self._episode.stroll = int(self._rng.integers(5, _LONGEST_STROLL))
+        if continuous:
+            self._episode.perhaps_stroll(self._rng)
         # Where there is a switch to work, what is near at hand matters more than getting far.
         finds, model = self._course.finds, self._course.model
         lean = _FAR_WITH_A_SWITCH if model and model.rarities.any() else _FAR_WITHOUT
@@ -89,7 +67,7 @@ class Soda:
     def act(self) -> int:
         episode, model, design, rows = self._episode, self._course.model, self._design, self._replay.rows
         readings = rows["readings"][-1]
-        exploring = not (model and model.rewarded) or episode.explore_at <= episode.steps < episode.explore_until
+        exploring = not (model and model.rewarded) or episode.exploring
         reflex = design.reflex(readings, episode.action) if design.reflex and exploring and not episode.stroll else None
         if model is None:
             episode.action = self._explorer.babble(design.primitives, self._rng) if reflex is None else reflex
@@ -103,7 +81,8 @@ class Soda:
         prototype = self._atlas.visit(position)
         self._recent_values[-1:] = [values := [policy.value(leaves) for policy in model.policies]]
         action = pilot.choose(leaves, values[episode.style])
-        self._explore_if_stuck(values[episode.style])
+        if episode.explore_if_stuck(values[episode.style], self._rng):
+            self._explorer.steps_left = 0
         if reflex is not None:
             action = reflex
         elif exploring or episode.stroll:
@@ -150,7 +129,7 @@ class Soda:
         course = self._course
         if success and (episode.explore_at < episode.steps <= episode.explore_until or not course.best):
             course.finds = [count + (far == self._explorer.far) for far, count in enumerate(course.finds)]
-        if episode.explore_until != _FOR_EVER and course.best:
+        if episode.uses_policy and course.best:
             course.tried(episode.style, episode.discounted_return, episode.exam)
         if episode.exam:
             progress.record(success, episode.steps)
@@ -233,18 +212,6 @@ class Soda:
         self.progress.setdefault(task.name, Progress())
         self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
 
-    def _explore_if_stuck(self, value: float) -> None:
-        """The policy leads to the edge of what it knows, and exploring takes over from there."""
-        episode = self._episode
-        if value > episode.peak or episode.explore_at <= episode.steps < episode.explore_until:
-            episode.peak, episode.peak_at = value, episode.steps
-        elif episode.steps - episode.peak_at >= _STEPS_TO_BE_STUCK and not episode.exam:
-            episode.explore_at = episode.steps
-            episode.explore_until, self._explorer.steps_left = (
-                episode.steps + int(self._rng.integers(5, _LONGEST_DETOUR)),
-                0,
-            )
-
     def _open_episode(self) -> None:
         self._replay.rows["opens_episode"][-1] = True
         self._remembered = self._replay.rows["readings"][-1].copy()
@@ -252,21 +219,11 @@ class Soda:
     def _new_episode(self, phase: str) -> Episode:
         model, rng = self._course.model, self._rng
         if phase != TASK:
-            return Episode(phase, explore_until=_FOR_EVER)
+            return Episode.of_exploring(phase)
         merits = self._course.merits
         style = int(np.argmax(merits)) if merits[0] != merits[1] and rng.random() > _ANY_STYLE else int(rng.integers(2))
         style = style if self._design.retracing else STEPWISE
-        lately = [success for _, success, _ in self.progress[self.task.name].curve[-6:]]
-        if len(lately) >= 2 and rng.random() < _EXPLORING_WHILE_FAILING * (1 - 2 * np.mean(lately)):
-            # A policy that keeps failing brings nothing new, so exploring has to.
-            return Episode(phase, style=style, explore_until=_FOR_EVER)
-        if model and model.rewarded and rng.random() < _EXAMS:
-            return Episode(phase, exam=True, style=style)
-        episode = Episode(phase, style=style, stray_rate=rng.uniform(0, _MOST_STRAYING))
-        if rng.random() < _BRANCHING:  # it branches off early, in case there is a better way
-            episode.explore_at = int(rng.integers(_LONGEST_DETOUR))
-            episode.explore_until = episode.explore_at + int(rng.integers(10, 100))
-        return episode
+        return Episode.of_task(style, self.progress[self.task.name], bool(model and model.rewarded), rng)
 
     def _new_pilot(self) -> Pilot:
         assert self._course.model

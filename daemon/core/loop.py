@@ -1,6 +1,5 @@
 """The control loop: the one thread that changes the robot, and the door through which all others ask it to."""
 
-import logging
 import math
 import threading
 import time
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 from daemon import commands as table
 from daemon.commands import Answer, Command
 from daemon.config.settings import Settings
+from daemon.core.answers import ANSWERS, RecentAnswers
 from daemon.core.audience import Audience, Plain
 from daemon.core.body import Body
 from daemon.core.buttons import Buttons
@@ -25,13 +25,10 @@ from daemon.requests import Request, refused
 from daemon.state.directory import StateDirectory
 from daemon.state.keeper import Keeper
 
-log = logging.getLogger(__name__)
-
 T = TypeVar("T")
 Reply = Callable[[Answer], None]
 
 MOST_PENDING = 1000
-_IDS_REMEMBERED, _IDS_STORED, _ANSWERS = 4096, 24, "answers"
 _STATUS_SECONDS, _HOLD_SECONDS, _IDLE_SECONDS, _LONGEST_CHECKPOINT = 0.05, 0.005, 0.2, 900.0
 
 
@@ -63,9 +60,7 @@ class Loop:
             self.directory.close()
             raise
         self.memory = Memory(self.robot, self.directory, stored)
-        self._answers: dict[tuple[str, Any], Answer] = {
-            (answer["to"], answer["id"]): answer["answer"] for answer in stored.get(_ANSWERS, {}).get("recent", ())
-        }
+        self._answers = RecentAnswers(stored.get(ANSWERS, {}))
         self._keeper, self._latched = Keeper(self.directory, clock), self.directory.stopped
         self._saved_position = Position(**stored.get(POSITION, {}))
         if self._latched:
@@ -188,10 +183,8 @@ class Loop:
             return self._answer(reply, refused(request_id, f"nothing was changed: {self._keeper.fault}"), None)
         if answer is None:
             answer = self._carry_out(command, request_id, sent)
-            if request_id is not None and not reads:
-                self._answers[key] = answer
-                if len(self._answers) > _IDS_REMEMBERED:
-                    del self._answers[next(iter(self._answers))]
+            if not reads:
+                self._answers.remember(command.verb, answer)
         if answer["ok"] and not reads:
             return self._unsaved.append(partial(self._answer, reply, answer, stopping=stopping))
         return self._answer(reply, answer, None)
@@ -201,9 +194,9 @@ class Loop:
             match command:
                 case table.Configure(values, reset) if values or reset:
                     self.settings.change(values, reset)
-                    result = {"restart_needed": self.settings.restart_needed}
+                    result: Answer = {"restart_needed": self.settings.restart_needed}
                 case table.Configure():
-                    result = {"settings": self.settings.sources(), "restart_needed": self.settings.restart_needed}  # type: ignore[dict-item]
+                    result = {"settings": self.settings.sources(), "restart_needed": self.settings.restart_needed}
                 case table.Reset(learner):
                     result = self.memory.reset(learner, sent)
                 case table.Stop() | table.Release():
@@ -246,10 +239,7 @@ class Loop:
             return
         changes, latch = self.memory.changes(even_mid_episode=bool(self._unsaved)), self._latch_change()
         if self._unsaved and self._answers:
-            newest = (item for item, _ in zip(reversed(self._answers.items()), range(_IDS_STORED), strict=False))
-            changes[_ANSWERS] = {
-                "recent": [{"to": to, "id": id_, "answer": answer} for (to, id_), answer in newest][::-1]
-            }
+            changes[ANSWERS] = self._answers.snapshot()
         if changes or self._unsaved:
             self._keeper.save(changes, self._unsaved, latch, self._scrub)
         self._unsaved, self._scrub, self._checkpointed = [], False, now

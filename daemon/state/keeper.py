@@ -133,7 +133,6 @@ class Keeper:
             self.checkpoints.spend(size)
             self._snapshot_stale = True
         if batch.scrub:
-            self._store.scrub()
             self._store.copy_to(self._directory.snapshot)
             self._snapshot_stale = False
 

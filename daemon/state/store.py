@@ -159,11 +159,9 @@ class Store:
                 cost += 2 * size
         return cost
 
-    def scrub(self) -> None:
-        """What was deleted lingers in the log until this is called."""
-        self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
     def copy_to(self, path: Path) -> None:
+        """It empties the log first: what was deleted lingers there, and the file alone is then as new as the copy."""
+        self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         with _new_file(path) as copy:
             self._database.backup(copy)
 

@@ -59,12 +59,21 @@ def success(model, world, episodes=30):
     return successes / episodes
 
 
+def steps_needed(seed):
+    practice, seconds = practice_of({"body": BODY, "soda": {"seed": seed}}), 0.0
+    for steps in range(5000, OUR_STEPS + 1, 5000):
+        start = time.process_time()
+        train(practice, steps)
+        seconds += time.process_time() - start
+        if (success := score(practice, episodes=30)[0]) >= 0.9:
+            break
+    return f"| SODA | seed {seed} | {steps:,} | {seconds:.0f} | {success:.0%} |"
+
+
 def run(index):
     torch.set_num_threads(1)
     if index >= len(TUNINGS):
-        start, seed = time.process_time(), FIRST_SEED + index
-        practice = train(practice_of({"body": BODY, "soda": {"seed": seed}}), OUR_STEPS)
-        return f"| SODA | seed {seed} | {OUR_STEPS:,} | {time.process_time() - start:.0f} | {score(practice)[0]:.0%} |"
+        return steps_needed(FIRST_SEED + index)
     (kind, tuning), exam, scores, examining = TUNINGS[index], Featured(), [], [0.0]
     model = kind("MlpPolicy", Featured(), seed=FIRST_SEED + index, device="cpu", **tuning)
 
@@ -78,11 +87,12 @@ def run(index):
     start = time.process_time()
     model.learn(CHECKS * OUR_STEPS, check)
     seconds = time.process_time() - start - examining[0]
-    return f"| {kind.__name__} | {tuning} | {CHECKS * OUR_STEPS:,} | {seconds:.0f} | {max(scores):.0%} |"
+    curve = ", ".join(f"{share:.0%}" for share in scores)
+    return f"| {kind.__name__} | {tuning} | {CHECKS * OUR_STEPS:,} | {seconds:.0f} | {curve} |"
 
 
 if __name__ == "__main__":
-    print("| learner | tuning | steps | CPU s | best success |")
+    print("| learner | tuning | steps | CPU s | success after each 40,000 |")
     with get_context("spawn").Pool(int(os.environ.get("JOBS", os.cpu_count()))) as pool:
-        for line in pool.imap(run, range(len(TUNINGS) + 1)):
+        for line in pool.imap(run, range(len(TUNINGS) + 4)):
             print(line, flush=True)

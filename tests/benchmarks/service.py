@@ -98,13 +98,9 @@ class Bench(ExitStack):
         rex = self.enter_context(closing(Robot((self.folder / "rex").absolute(), self.broker.port, **table)))
         if cues:
             classroom, letters = Classroom(default_front_end()), list(files_by_cue(CUES / "letters").values())
-            classroom.dog.recogniser.teach(
-                [
-                    [classroom.front_end.look(read_picture(file)) for file in letters[cue % 24][:10]]
-                    for cue in range(cues - 1)
-                ]
-                + [[classroom.front_end.look(next(classroom.card(CARDS[14], 1))) for _ in range(10)]]
-            )
+            hands = [[classroom.front_end.look(read_picture(file)) for file in files[:10]] for files in letters]
+            card = [classroom.front_end.look(next(classroom.card(CARDS[14], 1))) for _ in range(10)]
+            classroom.dog.recogniser.teach([*(hands[cue % len(hands)] for cue in range(cues - 1)), card])
             for cue in classroom.dog.cues:
                 classroom.dog.trainer.feedback(REWARD, classroom.dog.trainer.start(cue, None, 0).number, 0)
             rex.state.mkdir()

@@ -17,7 +17,12 @@ from daemon.errors import Refusal
 
 
 class Unreachable(Refusal):
-    """The command was not sent."""
+    """The robot cannot be reached through the broker."""
+
+
+def with_id(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A command that keeps its id is applied once, however often and by whatever way it is sent."""
+    return {"id": os.urandom(6).hex(), **arguments}
 
 
 class Remote:
@@ -72,8 +77,9 @@ class Remote:
         self.wait(lambda: self._subscriptions >= 2, 3)
 
     def ask(self, verb: str, arguments: dict[str, Any] | None = None, seconds: float = 10) -> Answer:
-        request_id = os.urandom(6).hex()
-        self._client.publish(f"otp/{self._name}/cmd/{verb}", json.dumps({**(arguments or {}), "id": request_id}))
+        request = with_id(arguments or {})
+        request_id = request["id"]
+        self._client.publish(f"otp/{self._name}/cmd/{verb}", json.dumps(request))
         for patience in 1.5, seconds:
             if self.wait(lambda: request_id in self._answers or self.online.get(self._name) is False, patience):
                 break

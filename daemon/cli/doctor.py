@@ -1,7 +1,6 @@
 """`otp doctor`. It moves nothing."""
 
 import logging
-import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from daemon.core.front_ends import FrontEndPlan
 from daemon.errors import Refusal
 from daemon.remote import Remote, Unreachable
 from daemon.soda.rovers import world_of
+from hw.controls.sound import check_sound
+from hw.devices import DeviceError
 
 _SECONDS_TO_CONNECT = 20  # a Pioneer is tried at five rates
 
@@ -37,7 +38,7 @@ def examine(file: ConfigFile) -> dict[str, str]:
         try:
             check()
             health.setdefault(part, "ok")
-        except Refusal as refusal:
+        except (Refusal, DeviceError) as refusal:
             health[part] = str(refusal)
     return health
 
@@ -74,9 +75,7 @@ def _state(here: Here) -> None:
 
 
 def _sounds(config: Config) -> None:
-    if not shutil.which("aplay"):
-        raise Refusal("sound files need aplay: sudo apt install alsa-utils")
     for action in config.actions:
         for step in action.steps:
-            if step.sound and not config.path(step.sound).is_file():
-                raise Refusal(f"the action {action.name!r} plays {config.path(step.sound)}, which is missing")
+            if step.sound:
+                check_sound(config.path(step.sound))

@@ -12,7 +12,7 @@ from daemon.commands import COMMANDS, Answer, Command
 from daemon.config.broker import Broker
 from daemon.config.file import DEFAULT_NAME, ConfigFile, read_config
 from daemon.errors import ConfigError, Refusal
-from daemon.remote import Remote, Unreachable
+from daemon.remote import Remote, Unreachable, with_id
 
 _USUAL_TYPES = {"port": int, "tls": bool, "pictures": bool}
 
@@ -38,7 +38,7 @@ def connect(file: ConfigFile, watching: bool = False, everyone: bool = False) ->
 
 def ask(path: Path | None, verb: str, arguments: dict[str, Any], without_daemon: bool = False) -> Answer:
     """Where the broker cannot reach the robot, its local socket may."""
-    file = read_config(path)
+    file, arguments = read_config(path), with_id(arguments)
     try:
         with connect(file) as remote:
             answer = remote.ask(verb, arguments)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from daemon.config.section import AnyCase, Line, Name, Section, key
+from daemon.config.section import AnyCase, Line, Name, Section, Topic, key
 
 _NOTE = re.compile(r"(?:([A-G])(#?)([2-8])|-)(?::(\d*\.?\d+))?", re.IGNORECASE)
 _OUTPUTS = ("drive", "turn", "gripper", "tune", "sound", "pulse", "topic", "task", "trick", "wait")
@@ -35,7 +35,7 @@ class Step(Section):
     sound: str | None = key(None, "A WAV file, played by `aplay`.")
     pulse: Line | None = key(None, "A GPIO line to raise for `seconds`.")
     seconds: float = key(0.2, "The length of a `pulse`.", gt=0, le=60)
-    topic: str | None = key(None, "An MQTT topic to send `payload` to.", pattern=r"^[^+#\x00]+$", max_length=500)
+    topic: Topic | None = key(None, "An MQTT topic to send `payload` to.")
     payload: str = key("", "The message for `topic`.", max_length=10_000)
     task: Name | None = key(None, "A learned task to run. It must be the last step.")
     trick: Annotated[Literal["bark", "wag"] | None, AnyCase] = key(None, "Done with whatever this body has.")

@@ -29,7 +29,9 @@ class Body(Section):
     render: bool = key(False, "In the gripper world, draw camera frames and find the blobs in them.")
     env: str | None = key(None, "The world of `gym`, as `gymnasium.make` takes it.")
     port: str = key("/dev/ttyUSB0", "A serial device or a pyserial URL.", min_length=1)
-    baud: int | None = key(None, "Without it, 115200 for a Create, and each of a Pioneer's rates in turn.", ge=300)
+    baud: int | None = key(
+        None, "Without it, 115200 for a Create, and each of a Pioneer's rates in turn.", ge=300, le=4_000_000
+    )
     beams_inverted: bool = key(False, "For a Pioneer whose beams read as broken while they are clear.")
 
     @model_validator(mode="after")

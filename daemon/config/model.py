@@ -14,7 +14,7 @@ from daemon.config.actions import PAPER_ACTIONS, Action
 from daemon.config.broker import Broker
 from daemon.config.devices import Body, Button, Camera, Colours, Gpio, Safety, Signals
 from daemon.config.file import DEFAULT_NAME, SYSTEM_FILE, resolved
-from daemon.config.section import AnyCase, Name, Section, key
+from daemon.config.section import AnyCase, Name, Section, Topic, host_name, key, publishable
 
 
 class State(Section):
@@ -28,10 +28,12 @@ class Web(Section):
     token_file: str | None = key(None, "Holds the token. The systemd credential `web-token` comes first.")
     names: list[str] = key([], "Host names that the page is reached by, besides the machine's own.")
 
+    _is_a_host = field_validator("host")(host_name)
+
 
 class HomeAssistant(Section):
     enabled: bool = key(True, "Announce the robot to Home Assistant.")
-    prefix: str = key("homeassistant", "Its discovery prefix.", pattern=r"^[^+#\x00]+$")
+    prefix: Topic = key("homeassistant", "Its discovery prefix.")
 
 
 class Otp(Section):
@@ -90,7 +92,13 @@ class Config(Section):
     def _fits_a_topic(cls, name: str) -> str:
         if set(name) & set("/+#"):
             raise ValueError("a robot's name has no /, + or #")
-        return name
+        return publishable(name)
+
+    @field_validator("mqtt")
+    @classmethod
+    def _names_a_host(cls, broker: Broker) -> Broker:
+        host_name(broker.host)
+        return broker
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -1,11 +1,36 @@
 """What all parts of the config model share."""
 
+from contextlib import suppress
 from typing import Annotated, Any
+from unicodedata import category
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from daemon.names import clean_name
 
+# Mosquitto hangs up on a client that uses a control character, a non-character or more levels than this.
+_MOST_LEVELS = 190
+
+
+def publishable(topic: str) -> str:
+    for character in topic:
+        code = ord(character)
+        if character in "+#" or category(character) == "Cc" or 0xFDD0 <= code <= 0xFDEF or code & 0xFFFE == 0xFFFE:
+            raise ValueError(f"an MQTT topic cannot hold {character!r}")
+    if topic.count("/") >= _MOST_LEVELS:
+        raise ValueError(f"an MQTT topic has at most {_MOST_LEVELS} levels")
+    return topic
+
+
+def host_name(text: str) -> str:
+    """The resolver refuses the others with an error that paho and asyncio do not expect."""
+    with suppress(UnicodeError):
+        if b"\0" not in text.encode("idna"):
+            return text
+    raise ValueError(f"{text!r} is not a host's name or address")
+
+
+Topic = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(publishable)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Name = Annotated[str, AfterValidator(clean_name)]
 Line = Annotated[int, Field(ge=0, le=1023)]

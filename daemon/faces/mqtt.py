@@ -8,6 +8,7 @@ from collections import deque
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.reasoncodes import ReasonCode
 
 from daemon.core.audience import Listener, Plain
 from daemon.core.loop import Loop
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _KEEPALIVE_SECONDS, _STALE_SECONDS = 5, 1.5
 _MOST_UNSENT, _MOST_UNSENT_NEWS = 2000, 200
+_LOSSES_TO_SUSPECT_A_TWIN, _TWIN_SECONDS = 3, 15
 
 
 class MqttFace(Listener):
@@ -34,13 +36,18 @@ class MqttFace(Listener):
         self._replayed: set[str] = set()
         self._news: deque[tuple[float, str, str | bytes]] = deque(maxlen=_MOST_UNSENT_NEWS)
         self._sent = self._written = 0
-        self._birth_topic = f"{config.home_assistant.prefix}/status"
+        # Home Assistant's birth topic does not follow its discovery prefix, though many owners make it.
+        self._birth_topics = {"homeassistant/status", f"{config.home_assistant.prefix}/status"}
+        self._deaf: str | None = None
+        self._refused = False
+        self._losses: deque[float] = deque(maxlen=_LOSSES_TO_SUSPECT_A_TWIN)
         self._client = client = config.mqtt.client(config.folder, f"otp-{config.name}")
         client.will_set(self._root + "availability", "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 2)
         client.on_connect, client.on_disconnect = self._connected, self._disconnected
         client.on_connect_fail = lambda *_: self._fail(f"cannot reach {self._broker}" + self._tls_hint())
         client.on_message, client.on_publish, client.on_unsubscribe = self._received, self._wrote, self._broker_lives
+        client.on_subscribe = self._subscribed
 
     def start(self) -> None:
         self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE_SECONDS)
@@ -79,7 +86,13 @@ class MqttFace(Listener):
             self._retain(topic, self._retained[topic])
 
     def health(self) -> dict[str, str | None]:
-        return {"mqtt": self._fault}
+        return {"mqtt": self._fault or self._deaf or self._twin()}
+
+    def _twin(self) -> str | None:
+        """A broker drops a client whenever another connects with its id."""
+        if len(self._losses) < _LOSSES_TO_SUSPECT_A_TWIN or time.monotonic() - self._losses[0] > _TWIN_SECONDS:
+            return None
+        return f"lost {self._broker} again and again: if another robot there has this name, rename one"
 
     def _tls_hint(self) -> str:
         return ", or its certificate is not trusted" if self._broker.tls or self._broker.ca_file else ""
@@ -129,13 +142,20 @@ class MqttFace(Listener):
         self._written += 1
 
     def _connected(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
+        self._refused = reason.is_failure
         if reason.is_failure:
             return self._fail(f"{self._broker} refuses us ({reason}): check mqtt.user and the password")
         log.info("connected to %s", self._broker)
-        client.subscribe([(self._root + "cmd/#", 1), (self._birth_topic, 0)])
+        client.subscribe([(self._root + "cmd/#", 1), *((topic, 0) for topic in self._birth_topics)])
         with self._lock:
             self._fault, self._sent, self._written = None, 0, 0
         return self._loop.post(self._come_online)
+
+    def _subscribed(self, _: Client, __: Any, ___: int, verdicts: list[ReasonCode], ____: Any) -> None:
+        self._deaf = None
+        if verdicts[0].is_failure:
+            self._deaf = f"{self._broker} does not let us hear commands: allow this user {self._root}#"
+            log.error("%s", self._deaf)
 
     def _come_online(self) -> None:
         self._loop.refresh()  # the last status says that there is no broker
@@ -146,7 +166,10 @@ class MqttFace(Listener):
 
     def _disconnected(self, *_: Any) -> None:
         if self._fault is None:
-            self._fail(f"lost {self._broker}")
+            self._losses.append(time.monotonic())
+            self._fail(self._twin() or f"lost {self._broker}")
+        elif not self._refused and not self._fault.startswith(("lost", "closing")):
+            self._fail(f"{self._broker} hangs up or is silent: check mqtt.port, mqtt.tls and mqtt.cert_file")
         with self._lock:
             self._news.clear()
             self._retained.pop(self._root + "availability", None)  # it must come last
@@ -156,7 +179,7 @@ class MqttFace(Listener):
             topic = message.topic
         except UnicodeDecodeError:
             return None
-        if topic == self._birth_topic:
+        if topic in self._birth_topics:
             return self._republish() if message.payload == b"online" else None
         verb = topic.removeprefix(self._root + "cmd")[1:][:100]
 

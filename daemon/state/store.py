@@ -21,7 +21,8 @@ _TABLE = (
     "PRIMARY KEY (section, leaf, position))"
 )
 _WRITE = (
-    "INSERT INTO blocks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET digest=excluded.digest, data=excluded.data"
+    "INSERT INTO blocks VALUES (?, ?, ?, ?, ?) ON CONFLICT (section, leaf, position) "
+    "DO UPDATE SET digest=excluded.digest, data=excluded.data"
 )
 
 Sections = dict[str, Snapshot]

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import socket
 import termios
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import serial
 
 from hw.devices import DeviceError, access_fault, stable_name
 
-READ_SECONDS = 0.1
+READ_SECONDS, _WRITE_SECONDS = 0.1, 0.2
 
 
 class Port:
@@ -20,13 +21,16 @@ class Port:
         self.address = address
 
     def open(self, baud: int) -> serial.Serial:
-        is_device = "://" not in self.address
-        if is_device:
+        if is_device := "://" not in self.address:
             if fault := access_fault(Path(self.address), "serial port", "serial/by-id/*"):
                 raise DeviceError(fault)
             self.address = str(stable_name(Path(self.address)))
+        scheme = "" if is_device else self.address.partition("://")[0].lower()
+        patience = None if scheme == "rfc2217" else _WRITE_SECONDS  # pyserial has no such limit there
         try:
-            port = serial.serial_for_url(self.address, baud, timeout=READ_SECONDS, write_timeout=0.2, exclusive=True)
+            port = serial.serial_for_url(
+                self.address, baud, timeout=READ_SECONDS, write_timeout=patience, exclusive=True
+            )
         except (OSError, ValueError) as error:
             if getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN):
                 raise DeviceError(f"serial port {self.address} is in use: close the other program") from None
@@ -34,6 +38,9 @@ class Port:
         # pyserial's lock is only advisory. The kernel's would outlive us on a pty, whose other end stays open.
         if is_device and not os.path.realpath(self.address).startswith("/dev/pts/"):
             fcntl.ioctl(port.fileno(), termios.TIOCEXCL)
+        if scheme == "socket":  # or a stop would wait for the acknowledgement of the packet before it
+            with socket.socket(fileno=os.dup(port.fileno())) as link:
+                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return port
 
 

@@ -72,11 +72,19 @@ class PiCameraFeed:
         self._camera = Picamera2(self._number)
         # libcamera names formats by their bits from the top, so RGB888 is blue first in memory.
         stream = {"size": (WIDTH, HEIGHT), "format": "RGB888"}
-        self._camera.configure(self._camera.create_video_configuration(stream, controls={"FrameRate": FRAME_RATE}))
+        # Left to choose for so small a stream, it takes a sensor mode that crops to the middle of the view.
+        binned = {"size": tuple(side // 2 for side in self._camera.sensor_resolution)}
+        self._camera.configure(
+            self._camera.create_video_configuration(stream, raw=binned, controls={"FrameRate": FRAME_RATE})
+        )
         self._camera.start()
 
     def read(self) -> NDArray[np.uint8]:
-        return self._camera.capture_array(wait=5.0)
+        try:
+            return self._camera.capture_array(wait=5.0)
+        except TimeoutError:
+            self._camera.cancel_all_and_flush()  # or `close` would wait behind this capture for ever
+            raise DeviceError(f"{self.name} gives no frames: check its ribbon cable") from None
 
     def release(self) -> None:
         camera, self._camera = self._camera, None

@@ -24,12 +24,25 @@ class Keys(Reopening):
         if wrong := [code for code in self._codes if code not in ecodes.ecodes or code[:4] not in ("KEY_", "BTN_")]:
             raise DeviceError(f"{wrong[0]!r} is not a key's code: `python -m evdev.evtest` shows them")
         names = {ecodes.ecodes[code]: f"{self._device} {code}" for code in self._codes}
+        down: set[int] = set()
+
+        def report(now_down: set[int]) -> None:
+            for code in down ^ now_down:
+                self._on_change(names[code], code in now_down)
+            down.symmetric_difference_update(down ^ now_down)
+
         with closing(self._open(set(names))) as device:
             self._opened()
-            while not self._closed.is_set():
-                for event in device.read() if select.select([device], [], [], POLL_SECONDS)[0] else ():
-                    if event.type == ecodes.EV_KEY and event.code in names and event.value != 2:  # 2 is a repeat
-                        self._on_change(names[event.code], bool(event.value))
+            try:
+                while not self._closed.is_set():
+                    for event in device.read() if select.select([device], [], [], POLL_SECONDS)[0] else ():
+                        if event.type == ecodes.EV_KEY and event.code in names and event.value != 2:  # 2 is a repeat
+                            report(down | {event.code} if event.value else down - {event.code})
+                        elif (event.type, event.code) == (ecodes.EV_SYN, ecodes.SYN_DROPPED):
+                            report(down & set(device.active_keys()))
+            except OSError:
+                report(set())  # a clicker that goes out of range is not being held
+                raise
 
     def _open(self, codes: set[int]) -> Any:
         from evdev import InputDevice, ecodes, list_devices

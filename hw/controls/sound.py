@@ -1,20 +1,35 @@
 """Sound files, played through ALSA."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
 from hw.devices import DeviceError
 
 
+def check_sound(file: Path) -> None:
+    """What aplay does not recognise, an MP3 for one, it plays as loud noise."""
+    try:
+        with file.open("rb") as sound:
+            header = sound.read(12)
+    except OSError as error:
+        raise DeviceError(f"cannot play {file}: {error.strerror}") from None
+    if header[8:] != b"WAVE":
+        raise DeviceError(f"cannot play {file}: it is not a WAV file, so convert it to one")
+    if not shutil.which("aplay"):
+        raise DeviceError("sound files need aplay: sudo apt install alsa-utils")
+
+
 class Sound:
     def __init__(self, file: Path) -> None:
+        check_sound(file)
         self._file = file
         try:
             self._player = subprocess.Popen(
                 ["aplay", "-q", "--", file], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE
             )
-        except OSError:
-            raise DeviceError("sound files need aplay: sudo apt install alsa-utils") from None
+        except OSError as error:
+            raise DeviceError(f"aplay does not start: {error.strerror}") from None
 
     def playing(self) -> bool:
         if self._player.poll() is None:

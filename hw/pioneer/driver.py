@@ -55,7 +55,10 @@ class Pioneer:
 
     def connect(self, port: Serial) -> None:
         for baud in dict.fromkeys([self.baud, *self._bauds]):
-            port.baudrate = baud
+            try:
+                port.baudrate = baud
+            except ValueError:  # the adapter has no such rate
+                continue
             if identity := self._handshake(port, synchronised=False) or self._handshake(port, synchronised=True):
                 break
         else:

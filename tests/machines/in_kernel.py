@@ -42,6 +42,11 @@ def keys():
             eventually(lambda: len(heard) >= 2)
             assert heard == [("clicker KEY_PAGEDOWN", True), ("clicker KEY_PAGEDOWN", False)]
             heard.clear()
+            clicker.write(ecodes.EV_KEY, ecodes.KEY_PAGEDOWN, 1)
+            clicker.syn()
+            eventually(lambda: heard)
+        eventually(lambda: heard[1:] == [("clicker KEY_PAGEDOWN", False)])
+        heard.clear()
 
 
 def gpio():

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -132,6 +133,20 @@ def test_two_robots_share_a_broker(robot, broker):
     ]
 
 
+def test_two_robots_of_one_name_say_so(robot):
+    twins = robot(**CARDS).start(), robot("twin", **CARDS).launch()
+    eventually(lambda: all("another robot there has this name" in twin.log for twin in twins), 30)
+
+
+def test_a_broker_that_keeps_commands_from_it_is_named(tmp_path, cleanup):
+    (rules := tmp_path / "rules.json").write_text(json.dumps({"defaultACLAccess": {"publishClientSend": True}}))
+    plugin = next(Path("/usr/lib").glob("*/mosquitto_dynamic_security.so"))
+    settings = f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {rules}"
+    rex = cleanup(Robot(tmp_path / "rex", cleanup(Mosquitto(tmp_path, settings)).start().port, **CARDS)).launch()
+    eventually((rex.state / "control.sock").exists, 30)
+    eventually(lambda: "does not let us hear commands" in rex.json("status")["health"]["mqtt"])
+
+
 @pytest.mark.parametrize("source", ["file", "credential"])
 def test_a_password_over_tls(tmp_path, cleanup, source):
     key, certificate, passwords = (tmp_path / name for name in ("key.pem", "ca.pem", "passwords"))
@@ -140,7 +155,10 @@ def test_a_password_over_tls(tmp_path, cleanup, source):
     subprocess.run(["mosquitto_passwd", "-c", "-b", passwords, "otp", "s3cret-word"], check=True)
     broker = cleanup(Mosquitto(tmp_path, f"certfile {certificate}\nkeyfile {key}\npassword_file {passwords}")).start()
     mqtt = {"port": broker.port, "user": "otp", "password_file": "password", "ca_file": str(certificate)}
-    rex = cleanup(Robot(tmp_path / "rex", broker.port, mqtt=mqtt))
+    rex = cleanup(Robot(tmp_path / "rex", broker.port, **CARDS)).launch()
+    eventually(lambda: "check mqtt.port, mqtt.tls" in rex.log, 30)
+    rex.terminate()
+    rex.configure(mqtt=mqtt)
     (rex.folder / "password").write_text("wrong")
     rex.launch()
     eventually(lambda: "check mqtt.user and the password" in rex.log, 30)

@@ -125,7 +125,7 @@ class GrowingNeuralGas:
         self._half_norms[winner] = prototype.dot(prototype) / 2
 
         if edges := self._edges[winner]:
-            neighbours = np.fromiter(edges, np.intp, len(edges))
+            neighbours = np.array(sorted(edges))  # a product's last bit depends on the order, which a restart loses
             moved = self.weights.take(neighbours, 0)
             moved *= kept_share
             moved += vector * neighbour_rate

@@ -14,7 +14,7 @@ from algorithms.soda.replay import Floats, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design, Task
 
-_EXAMS_REMEMBERED = 8
+_EXAMS_REMEMBERED = 16
 _FEWEST_TRIALS = 4  # episodes, before a policy is judged
 
 
@@ -46,7 +46,7 @@ class Course:
     values: Floats = field(
         default_factory=lambda: np.zeros((0, len(STYLES)), np.float32)
     )  # of the rows that the model was fitted on
-    returns: list[tuple[int, float]] = field(default_factory=list)  # of the model's exams, each with its style
+    returns: list[tuple[int, float]] = field(default_factory=list)  # of the exams since the last verdict, by style
     exams: list[tuple[int, float]] = field(default_factory=list)  # the latest of each style, whatever the model
     finds: list[int] = field(default_factory=lambda: [0, 0])  # rewards found by exploring near, and far
     best: Policy | None = None
@@ -60,11 +60,12 @@ class Course:
         values[len(rows) - len(recent) :] = recent
         values[: len(self.values)] = self.values
         self.recipe = Recipe(len(rows), seed, values, atlas.snapshot(), task.condition)
-        self.model, self.fresh, self.returns = None, True, []
+        self.model, self.fresh = None, True
 
     def job(self, rows: Rows, design: Design) -> Callable[[], Refit]:
         assert self.recipe
         recipe, number, rows = self.recipe, self.number, rows[: self.recipe.rows].copy()
+        rows["opens_episode"][-1] = False  # with no resets it may be marked later, and a restart must fit the same
         return lambda: _refit(rows, recipe, number, design)
 
     @property
@@ -93,11 +94,15 @@ class Course:
 
     def review(self) -> None:
         """Keep the model's policy if it did best. An old score fades, since the best of many was partly luck."""
+        own = self._own_returns()
         if self.model and self._leads():
-            self.best, self.best_return = self.model.policies[self._style], self._mean_return()
-        elif self.best_return is not None and (mean := self._mean_return()) is not None:
-            self.best_return += 0.25 * (mean - self.best_return)
-        self.contender, self.returns = None, []
+            self.best = self.model.policies[self._style]
+            self.best_return = float(np.mean(own) - np.std(own) / np.sqrt(len(own))) if own else None
+        elif self.best_return is not None and own:
+            self.best_return += 0.25 * (float(np.mean(own)) - self.best_return)
+        self.contender = None
+        if own:  # too few count towards the next model's verdict, or long episodes would never bring one
+            self.returns = []
 
     def snapshot(self) -> Snapshot:
         policies = {
@@ -120,13 +125,14 @@ class Course:
         recipe = snapshot["recipe"] and Recipe(**snapshot["recipe"])
         return cls(**{**snapshot, **policies, "recipe": recipe, "returns": list(snapshot["returns"])})
 
-    def _mean_return(self) -> float | None:
+    def _own_returns(self) -> list[float]:
+        """None until there are enough to judge by."""
         own = [result for style, result in self.returns if style == self._style]
-        return float(np.mean(own)) if len(own) >= _FEWEST_TRIALS else None
+        return own if len(own) >= _FEWEST_TRIALS else []
 
     def _leads(self) -> bool:
-        mean = self._mean_return()
-        ahead = self.best_return is None or (mean is not None and mean >= self.best_return)
+        own = self._own_returns()
+        ahead = self.best_return is None or (own and np.mean(own) >= self.best_return)
         return bool(self.model and self.model.rewarded and ahead)
 
 

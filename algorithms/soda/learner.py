@@ -1,12 +1,14 @@
 """The default SODA learner."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import asdict
 
 import numpy as np
 
 from algorithms.snapshot import Snapshot, restore_generator
 from algorithms.soda.atlas import Atlas, chart
+from algorithms.soda.casting import Casting
 from algorithms.soda.conditions import Condition
 from algorithms.soda.course import Course, Refit
 from algorithms.soda.episode import Episode
@@ -35,6 +37,7 @@ class Soda:
         self._episode, self._explorer = Episode(), Explorer()
         self._pilot: Pilot | None = None
         self._stored_uses: Snapshot | None = None  # the pilot's, from a snapshot, until the model is made again
+        self._motions: list[int] = []  # the primitives that get further when repeated
         self._remembered: Floats | None = None
         self._recent_values: list[list[float]] = []  # of the latest rows, by style
 
@@ -137,17 +140,19 @@ class Soda:
     def job(self) -> Callable[[], Refit] | None:
         if (course := self._courses.get(self.task.name)) is None:
             return None
-        if self.steps >= course.refit_at and not course.fresh:
+        if self.steps >= course.refit_at and not self._unfitted():
             self._trim()
             recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32).reshape(-1, len(STYLES))
             course.plan_refit(self._replay.rows, recent, self._atlas, self.task, int(self._rng.integers(2**31)))
-        return course.job(self._replay.rows, self._design) if course.recipe and not course.model else None
+        return due.job(self._replay.rows, self._design) if (due := self._unfitted()) else None
 
     def adopt(self, result: Refit) -> None:
-        course = self._course
+        course = self._unfitted()
+        assert course
         course.model = result.model
         if course.fresh:
             course.values, course.fresh, self._atlas = result.values, False, result.atlas
+            self._motions = np.flatnonzero(result.model.sustained).tolist()
             rows = len(result.values)
             course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // _GROWTH_BETWEEN_REFITS)
             self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
@@ -167,7 +172,7 @@ class Soda:
     def performer(self, task: str) -> Performer:
         policy = self._courses[task].kept
         assert policy
-        return Pilot(policy, self._design)
+        return Pilot(policy, self._design, self._motions)
 
     def coverage(self) -> tuple[int, float]:
         slots = self._atlas.gas.slots
@@ -181,6 +186,7 @@ class Soda:
         if pilot := self._pilot:
             leaves = np.flatnonzero(pilot.uses)
             uses = {"leaves": leaves, "counts": pilot.uses[leaves], "motion": pilot.motion, "peak": pilot.peak}
+            uses["casting"] = asdict(pilot.casting)
         return {
             "steps": self.steps,
             "progress": {name: progress.snapshot() for name, progress in self.progress.items()},
@@ -192,6 +198,7 @@ class Soda:
             "episode": asdict(self._episode),
             "explorer": asdict(self._explorer),
             "uses": uses,
+            "motions": self._motions,
             "recent_values": np.array(self._recent_values),
         }
 
@@ -205,6 +212,11 @@ class Soda:
             self._set_task(Task(**snapshot["task"]))
         self._episode, self._explorer = Episode(**snapshot["episode"]), Explorer(**snapshot["explorer"])
         self._stored_uses, self._recent_values = snapshot["uses"], snapshot["recent_values"].tolist()
+        self._motions = snapshot.get("motions", [])
+
+    def _unfitted(self) -> Course | None:
+        """After a restart, every task's model is made again before anything is decided without it."""
+        return next((course for course in self._courses.values() if course.recipe and not course.model), None)
 
     def _set_task(self, task: Task) -> None:
         self.task, self._remembered = task, None
@@ -227,9 +239,11 @@ class Soda:
 
     def _new_pilot(self) -> Pilot:
         assert self._course.model
-        self._pilot = pilot = Pilot(self._course.model.policies[self._episode.style], self._design)
+        motions = self._motions if self._episode.exam else []  # otherwise exploring takes over where it is lost
+        self._pilot = pilot = Pilot(self._course.model.policies[self._episode.style], self._design, motions)
         if stored := self._stored_uses:
             pilot.uses[stored["leaves"]], pilot.motion, pilot.peak = stored["counts"], stored["motion"], stored["peak"]
+            pilot.casting = Casting(**deepcopy(stored.get("casting", {})))
         return pilot
 
     def _is_last(self, readings: Floats) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.snapshot import Snapshot
+from algorithms.soda.casting import Casting
 from algorithms.soda.forest import Forest
 from algorithms.soda.replay import NO_ACTION, Floats, Indices
 from algorithms.soda.senses import Senses
@@ -37,8 +38,10 @@ class Policy:
 class Pilot:
     """A `Performer`. An option follows one motion until another is clearly worth more."""
 
-    def __init__(self, policy: Policy, design: Design) -> None:
+    def __init__(self, policy: Policy, design: Design, motions: list[int]) -> None:
+        """`motions` are those that it may cast about with."""
         self.policy = policy
+        self.casting = Casting(motions if policy.style == RETRACED and design.casting else [])
         self.decisions = 0
         self.motion, self.peak = NO_ACTION, -np.inf
         self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf; if retraced, since the value last peaked
@@ -64,7 +67,8 @@ class Pilot:
         worth -= self._weariness * self.uses.take(leaves).sum(axis=1)
         if self.motion != NO_ACTION:
             worth[self.motion] += self._commitment * leaves.shape[1]
-        return int(worth.argmax())
+        cast = self.casting.steer(value, worth)
+        return int(worth.argmax()) if cast is None else cast
 
     def took(self, primitive: int, leaves: Indices) -> None:
         self.decisions += primitive != self.motion

@@ -27,6 +27,7 @@ class Design:
     climbing: bool = True
     planning: bool = True
     loop_breaking: bool = True
+    casting: bool = True
     retracing: bool = True
     seizing: bool = True
 

@@ -23,13 +23,21 @@ def through_the_codec(snapshot):
     )
 
 
-@pytest.mark.parametrize(("profile", "world"), [("default", "gripper"), ("default", "t-maze"), ("paper", "gripper")])
-def test_a_run_restored_in_each_phase_ends_as_an_unbroken_one(profile, world, monkeypatch):
+@pytest.mark.parametrize(
+    ("profile", "world", "undoing"),
+    [
+        ("default", "gripper", None),
+        ("default", "gripper", "return-red"),
+        ("default", "t-maze", None),
+        ("paper", "gripper", None),
+    ],
+)
+def test_a_run_restored_in_each_phase_ends_as_an_unbroken_one(profile, world, undoing, monkeypatch):
     monkeypatch.setattr(replay, "CAPACITY", 3000)
     table = {
         "profile": profile,
         "body": {"kind": "sim", "world": world},
-        "soda": {"babble_steps": 700, "options_steps": 900},
+        "soda": {"babble_steps": 700, "options_steps": 900, "alternate_with": undoing},
     }
     stored = None
     for cut in 150, 655, 1111, 1600, 2001, 3300, 4444, 5500:

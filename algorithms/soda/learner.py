@@ -154,7 +154,8 @@ class Soda:
             course.values, course.fresh, self._atlas = result.values, False, result.atlas
             self._motions = np.flatnonzero(result.model.sustained).tolist()
             rows = len(result.values)
-            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), rows // _GROWTH_BETWEEN_REFITS)
+            known = min(rows, 2 * self.progress[self.task.name].steps)  # a new task learns much from few steps
+            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), known // _GROWTH_BETWEEN_REFITS)
             self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
             self._explorer.steps_left = 0
 

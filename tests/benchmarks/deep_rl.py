@@ -12,23 +12,19 @@ from stable_baselines3 import DQN, PPO
 from algorithms.soda.senses import Senses
 from tests.benchmarks.gripper_gym import Gripper
 from tests.benchmarks.soda import FIRST_SEED, ROWS
-from tests.rig.soda import practice_of, score, train
+from tests.rig.soda import practice_of, steps_needed, train
 
-_, _, OUR_STEPS, BODY, _ = ROWS["through gym, no reflex"]
-CHECKS = 5
-EAGER = {
-    "gamma": 0.98,
-    "learning_rate": 1e-3,
-    "learning_starts": 2000,
-    "target_update_interval": 1000,
-    "batch_size": 64,
+BODY = ROWS["through gym, no reflex"][3]
+MOST_STEPS, STEPS_BETWEEN_CHECKS, STARTS, SEEDS, TUNING_SEEDS = 200_000, 2500, 30, 10, 2
+EAGER = {"gamma": 0.98, "learning_rate": 1e-3, "learning_starts": 2000, "target_update_interval": 1000}
+WIDE = {"batch_size": 64, "policy_kwargs": {"net_arch": [128, 128]}}
+TUNINGS = {
+    "DQN": (DQN, {**EAGER, "batch_size": 64, "exploration_fraction": 0.2, "exploration_final_eps": 0.1}),
+    "DQN, 5 steps": (DQN, {**EAGER, **WIDE, "exploration_fraction": 0.6, "n_steps": 5}),
+    "DQN, 3 steps, greedy early": (DQN, {**EAGER, **WIDE, "exploration_fraction": 0.05, "n_steps": 3}),
+    "PPO": (PPO, {"gamma": 0.98, "ent_coef": 0.02, "learning_rate": 1e-3, "n_steps": 1024, "batch_size": 128}),
+    "PPO, patient": (PPO, {"gamma": 0.995, "ent_coef": 0.003, "gae_lambda": 0.98, "n_steps": 4096, "batch_size": 256}),
 }
-TUNINGS = [
-    (DQN, {**EAGER, "exploration_fraction": 0.2, "exploration_final_eps": 0.1}),
-    (DQN, {**EAGER, "exploration_fraction": 0.6, "n_steps": 5, "policy_kwargs": {"net_arch": [128, 128]}}),
-    (PPO, {"gamma": 0.98, "ent_coef": 0.02, "learning_rate": 1e-3, "n_steps": 1024, "batch_size": 128}),
-    (PPO, {"gamma": 0.995, "ent_coef": 0.003, "gae_lambda": 0.98, "n_steps": 4096, "batch_size": 256}),
-]
 
 
 class Featured(gymnasium.ObservationWrapper):
@@ -49,50 +45,54 @@ class Featured(gymnasium.ObservationWrapper):
         return self._senses.position(readings, self._remembered).astype(np.float32)
 
 
-def success(model, world, episodes=30):
-    successes = 0
-    for episode in range(episodes):
+def passes(model, world):
+    failures = 0
+    for episode in range(STARTS):
         seen, ended, cut = world.reset(seed=10**6 + episode)[0], False, False
         while not (ended or cut):
             seen, _, ended, cut, _ = world.step(model.predict(seen)[0])  # sampling, which gets it out of loops
-        successes += ended
-    return successes / episodes
+        if (failures := failures + (not ended)) > 0.1 * STARTS:
+            return False
+    return True
 
 
-def steps_needed(seed):
-    practice, seconds = practice_of({"body": BODY, "soda": {"seed": seed}}), 0.0
-    for steps in range(5000, OUR_STEPS + 1, 5000):
-        start = time.process_time()
-        train(practice, steps)
-        seconds += time.process_time() - start
-        if (success := score(practice, episodes=30)[0]) >= 0.9:
-            break
-    return f"| SODA | seed {seed} | {steps:,} | {seconds:.0f} | {success:.0%} |"
-
-
-def run(index):
+def needed(learner, seed):
+    """The steps and CPU seconds until a check is passed, without the checks' own."""
+    if learner == "SODA":
+        return steps_needed(
+            practice_of({"body": BODY, "soda": {"seed": seed}}), STEPS_BETWEEN_CHECKS, MOST_STEPS, STARTS
+        )
     torch.set_num_threads(1)
-    if index >= len(TUNINGS):
-        return steps_needed(FIRST_SEED + index)
-    (kind, tuning), exam, scores, examining = TUNINGS[index], Featured(), [], [0.0]
-    model = kind("MlpPolicy", Featured(), seed=FIRST_SEED + index, device="cpu", **tuning)
+    (kind, tuning), exam, examining, passed_at = TUNINGS[learner], Featured(), 0.0, np.inf
+    model = kind("MlpPolicy", Featured(), seed=seed, device="cpu", **tuning)
 
-    def check(*_):
-        if model.num_timesteps % OUR_STEPS == 0:
+    def goes_on(*_):
+        nonlocal examining, passed_at
+        if model.num_timesteps % STEPS_BETWEEN_CHECKS == 0:
             began = time.process_time()
-            scores.append(success(model, exam))
-            examining[0] += time.process_time() - began
-        return True
+            passed_at = model.num_timesteps if passes(model, exam) else np.inf
+            examining += time.process_time() - began
+        return passed_at == np.inf
 
     start = time.process_time()
-    model.learn(CHECKS * OUR_STEPS, check)
-    seconds = time.process_time() - start - examining[0]
-    curve = ", ".join(f"{share:.0%}" for share in scores)
-    return f"| {kind.__name__} | {tuning} | {CHECKS * OUR_STEPS:,} | {seconds:.0f} | {curve} |"
+    model.learn(MOST_STEPS, goes_on)
+    return passed_at, time.process_time() - start - examining
+
+
+def row(pool, learner, seeds):
+    steps, seconds = np.array(pool.starmap(needed, [(learner, seed) for seed in seeds], 1)).T
+    each = ", ".join(f"{count / 1000:g}" for count in steps)
+    print(
+        f"| {learner} | {seeds[0]} to {seeds[-1]} | {each} | {np.median(steps):,} | {np.median(seconds):.0f} |",
+        flush=True,
+    )
+    return np.minimum(steps, MOST_STEPS).mean()
 
 
 if __name__ == "__main__":
-    print("| learner | tuning | steps | CPU s | success after each 40,000 |")
+    print("| learner | seeds | thousands of steps until 90% | median | median CPU s |")
     with get_context("spawn").Pool(int(os.environ.get("JOBS", os.cpu_count()))) as pool:
-        for line in pool.imap(run, range(len(TUNINGS) + 4)):
-            print(line, flush=True)
+        tuned = {learner: row(pool, learner, range(TUNING_SEEDS)) for learner in TUNINGS}
+        for family, seeds in (("DQN", SEEDS), ("PPO", 3), ("SODA", SEEDS)):
+            best = min((learner for learner in tuned if learner.startswith(family)), key=tuned.get, default=family)
+            row(pool, best, range(FIRST_SEED, FIRST_SEED + seeds))

@@ -12,7 +12,7 @@ from hw.sim.gripper import GripperWorld
 from tests.benchmarks.soda_script import score_script
 from tests.rig.soda import practice_of, score, train
 
-FIRST_SEED = 100  # the defaults were tuned on lower ones
+FIRST_SEED = 200  # the defaults were tuned on lower ones
 GRIPPER, RANDOM_SIDES, MAZE = {"kind": "sim"}, {"kind": "sim", "random_sides": True}, {"kind": "sim", "world": "t-maze"}
 GRIPPER_GYM = "tests.benchmarks.gripper_gym:Gripper-v0"
 
@@ -29,12 +29,6 @@ def soda(seed, steps, body, profile="default", alternate_with=None, **design):
     }
     practice = train(practice_of(table, **design), steps)
     return *score(practice, **design), practice.standing.calls_for_help
-
-
-def second_task(seed, steps, body):
-    """Blue gets a third of the steps that red was given."""
-    red = train(practice_of({"body": body, "soda": {"seed": seed}}), 3 * steps)
-    return *score(train(red, red.learner.steps * 4 // 3, "fetch-blue"), "fetch-blue"), 0
 
 
 def flat_sarsa(seed, steps, body):
@@ -71,8 +65,7 @@ ROWS = {
     "through gym, no reflex": (soda, 10, 40_000, gym(GRIPPER_GYM), {}),
     "random sides": (soda, 10, 60_000, RANDOM_SIDES, {}),
     "no resets": (soda, 10, 60_000, GRIPPER, {"alternate_with": "return-red"}),
-    "blue after red": (second_task, 3, 10_000, GRIPPER, {}),
-    "t-maze": (soda, 3, 60_000, MAZE, {}),
+    "t-maze": (soda, 10, 60_000, MAZE, {}),
     "MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {}),
     "Acrobot-v1": (soda, 3, 50_000, gym("Acrobot-v1"), {}),
     "baseline: the paper": (soda, 3, 30_000, GRIPPER, {"profile": "paper"}),
@@ -82,6 +75,7 @@ ROWS = {
         for part in ("options", "climbing", "planning", "memory", "loop_breaking")
     },
     "without seizing, through gym": (soda, 3, 40_000, gym(GRIPPER_GYM), {"seizing": False}),
+    "without casting, with no resets": (soda, 3, 60_000, GRIPPER, {"alternate_with": "return-red", "casting": False}),
     "without retracing, on MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {"retracing": False}),
 }
 

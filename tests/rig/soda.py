@@ -1,5 +1,6 @@
 """SODA through the daemon's own practice code, with no loop around it."""
 
+import time
 from concurrent.futures import Future
 from dataclasses import replace
 from unittest.mock import patch
@@ -45,3 +46,15 @@ def score(practice, task=None, episodes=200, **design):
         frozen = stored_practice(practice.config, {soda_section(practice.config.profile): practice.snapshot()})
     runs = [list(rehearse(frozen, task, (practice.standing.seed, 1, episode)))[-1] for episode in range(episodes)]
     return tuple(np.mean([(run.success, run.steps, run.reward, run.performer.decisions) for run in runs], axis=0))
+
+
+def steps_needed(practice, between_checks, most, episodes, task=None):
+    """The new steps and CPU seconds until the frozen policy first succeeds from 90% of fresh starts."""
+    began, seconds = practice.learner.steps, 0.0
+    for steps in range(between_checks, most + 1, between_checks):
+        start = time.process_time()
+        train(practice, began + steps, task)
+        seconds += time.process_time() - start
+        if score(practice, task, episodes)[0] >= 0.9:
+            return steps, seconds
+    return np.inf, seconds

@@ -37,7 +37,7 @@ class Soda:
         self._episode, self._explorer = Episode(), Explorer()
         self._pilot: Pilot | None = None
         self._stored_uses: Snapshot | None = None  # the pilot's, from a snapshot, until the model is made again
-        self._motions: list[int] = []  # the primitives that get further when repeated
+        self._motions: dict[str, list[int]] = {}  # by task: those that its policy may cast about with
         self._remembered: Floats | None = None
         self._recent_values: list[list[float]] = []  # of the latest rows, by style
 
@@ -84,7 +84,7 @@ class Soda:
         prototype = self._atlas.visit(position)
         self._recent_values[-1:] = [values := [policy.value(leaves) for policy in model.policies]]
         action = pilot.choose(leaves, values[episode.style])
-        if episode.explore_if_stuck(values[episode.style], self._rng):
+        if not pilot.only_avoids and episode.explore_if_stuck(values[episode.style], self._rng):
             self._explorer.steps_left = 0
         if reflex is not None:
             action = reflex
@@ -152,7 +152,7 @@ class Soda:
         course.model = result.model
         if course.fresh:
             course.values, course.fresh, self._atlas = result.values, False, result.atlas
-            self._motions = np.flatnonzero(result.model.sustained).tolist()
+            self._motions[self.task.name] = np.flatnonzero(result.model.sustained & result.model.seeks_goal).tolist()
             rows = len(result.values)
             known = min(rows, 2 * self.progress[self.task.name].steps)  # a new task learns much from few steps
             course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), known // _GROWTH_BETWEEN_REFITS)
@@ -173,7 +173,7 @@ class Soda:
     def performer(self, task: str) -> Performer:
         policy = self._courses[task].kept
         assert policy
-        return Pilot(policy, self._design, self._motions)
+        return Pilot(policy, self._design, self._motions.get(task, []))
 
     def coverage(self) -> tuple[int, float]:
         slots = self._atlas.gas.slots
@@ -199,7 +199,7 @@ class Soda:
             "episode": asdict(self._episode),
             "explorer": asdict(self._explorer),
             "uses": uses,
-            "motions": self._motions,
+            "motions": dict(self._motions),
             "recent_values": np.array(self._recent_values),
         }
 
@@ -213,7 +213,7 @@ class Soda:
             self._set_task(Task(**snapshot["task"]))
         self._episode, self._explorer = Episode(**snapshot["episode"]), Explorer(**snapshot["explorer"])
         self._stored_uses, self._recent_values = snapshot["uses"], snapshot["recent_values"].tolist()
-        self._motions = snapshot.get("motions", [])
+        self._motions = dict(snapshot.get("motions", {}))
 
     def _unfitted(self) -> Course | None:
         """After a restart, every task's model is made again before anything is decided without it."""
@@ -240,7 +240,8 @@ class Soda:
 
     def _new_pilot(self) -> Pilot:
         assert self._course.model
-        motions = self._motions if self._episode.exam else []  # otherwise exploring takes over where it is lost
+        # Outside an exam, exploring takes over where it is lost.
+        motions = self._motions.get(self.task.name, []) if self._episode.exam else []
         self._pilot = pilot = Pilot(self._course.model.policies[self._episode.style], self._design, motions)
         if stored := self._stored_uses:
             pilot.uses[stored["leaves"]], pilot.motion, pilot.peak = stored["counts"], stored["motion"], stored["peak"]

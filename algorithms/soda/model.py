@@ -29,6 +29,7 @@ class Model:
     cruises: dict[int, Floats]  # for a motion that can be blocked: for each leaf, how far it then gets
     rarities: Floats  # for each channel: if it is a lasting switch that is seldom on, 1; seldom off, -1
     sustained: NDArray[np.bool_]  # the primitives that get further when repeated
+    seeks_goal: bool  # only endings are rewarded, so a value that stops rising means that it is lost
 
     @property
     def senses(self) -> Senses:
@@ -98,9 +99,9 @@ def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Flo
     fleeting = senses.switches & _soon_off(levels > 0.5, rows["action"], ends)
     cruises = _cruises(grove, steps, rows["action"][ends], (levels[ends] @ fleeting > 0.5), len(rows))
     rarities = np.sign(0.5 - levels.mean(axis=0)) * (senses.switches & ~fleeting)
-    return Model(
-        tuple(policies), rewarded, grove.pooled(moves), promise, cruises, rarities, sustained
-    ), np.column_stack(by_style)
+    seeks_goal = bool((steps.rewards > 0).any() and not steps.carry[steps.rewards > 0].any())
+    model = Model(tuple(policies), rewarded, grove.pooled(moves), promise, cruises, rarities, sustained, seeks_goal)
+    return model, np.column_stack(by_style)
 
 
 def _gains(grove: Grove, returns: Floats, before: Floats) -> Floats:

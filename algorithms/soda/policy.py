@@ -45,8 +45,10 @@ class Pilot:
         self.decisions = 0
         self.motion, self.peak = NO_ACTION, -np.inf
         self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf; if retraced, since the value last peaked
+        # With a penalty to keep from and nothing to gain, going round in a loop is no failure.
+        self.only_avoids = bool(policy.values.max() <= 0 and policy.values.any())
         self._commitment = _COMMITMENT[policy.style] * design.options
-        self._weariness = _WEARINESS[policy.style] * design.loop_breaking
+        self._weariness = _WEARINESS[policy.style] * (design.loop_breaking and not self.only_avoids)
         self._remembered: Floats | None = None
 
     def act(self, readings: Floats) -> int:

@@ -24,6 +24,7 @@ docs: .venv/installed
 
 bench: test-tools
 	$(BENCH).service
+	$(BENCH).features
 
 bench-otp: test-tools
 	$(BENCH).recognition $(SETS)
@@ -31,6 +32,8 @@ bench-otp: test-tools
 
 bench-soda: test-tools
 	$(BENCH).soda $(ROWS)
+	$(BENCH).second_task
+	$(BENCH).levelling
 	$(BENCH).pioneer
 
 bench-peers: test-tools

@@ -1,4 +1,4 @@
-"""Every interface, timed beside its floor in the same run. Arguments: the measures to take; all without any."""
+"""The daemon, timed beside its floors in the same run. Arguments: the measures to take; all without any."""
 
 import json
 import os
@@ -6,34 +6,26 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import cv2
 import numpy as np
 
-from algorithms.otp.trials import REWARD
-from daemon.core.teaching import otp_sections
-from daemon.state import store
 from hw.create.emulator import CreateEmulator
 from hw.create.packets import drive_wheels
-from hw.pictures import read_picture
-from hw.sim.cards import CARDS
 from hw.sim.chassis import Chassis
 from hw.sim.stage import Stage
-from tests.benchmarks.recognition import default_front_end
-from tests.benchmarks.teaching import filmed, hand
-from tests.rig.broker import Mosquitto, eventually
-from tests.rig.classroom import Classroom
-from tests.rig.photos import CUES, files_by_cue, room
-from tests.rig.robot import Robot, environment
+from tests.benchmarks.bench import OTP, Bench, rng, round_trips, timed
+from tests.benchmarks.teaching import filmed
+from tests.rig.broker import eventually
+from tests.rig.photos import room
+from tests.rig.robot import environment
 
-OTP = str(Path(sys.executable).with_name("otp"))
 ECHO = """
 import sys, socket, paho.mqtt.client as mqtt
 client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
@@ -43,18 +35,6 @@ client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 client.subscribe("echo")
 client.loop_forever()
 """
-rng = np.random.default_rng(2027)
-
-
-def timed(work, count=300, pause=0.007):
-    """Milliseconds: the median, and the 99th percentile."""
-    seconds = []
-    for _ in range(count):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-        time.sleep(pause)
-    return 1000 * np.quantile(seconds, [0.5, 0.99])
 
 
 def show(what, times):
@@ -76,39 +56,6 @@ def megabytes(rex):
     return int(Path(f"/proc/{rex.process.pid}/statm").read_text().split()[1]) * 4096 / 1e6
 
 
-class Bench(ExitStack):
-    def __init__(self):
-        super().__init__()
-        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(dir=".")))
-        self.broker = self.enter_context(closing(Mosquitto(self.folder))).start()
-
-    def video(self, name, frames):
-        film = cv2.VideoWriter(
-            str(path := (self.folder / name).absolute()), cv2.VideoWriter.fourcc(*"MJPG"), 15, (640, 480)
-        )
-        for frame in frames:
-            film.write(cv2.resize(frame, (640, 480)))
-        film.release()
-        return {"source": str(path)}
-
-    def busy_camera(self):
-        return self.video("busy.avi", filmed(hand("5", room(rng)), 6, sway=15))
-
-    def robot(self, cues=0, **table):
-        rex = self.enter_context(closing(Robot((self.folder / "rex").absolute(), self.broker.port, **table)))
-        if cues:
-            classroom, letters = Classroom(default_front_end()), list(files_by_cue(CUES / "letters").values())
-            hands = [[classroom.front_end.look(read_picture(file)) for file in files[:10]] for files in letters]
-            card = [classroom.front_end.look(next(classroom.card(CARDS[14], 1))) for _ in range(10)]
-            classroom.dog.recogniser.teach([*(hands[cue % len(hands)] for cue in range(cues - 1)), card])
-            for cue in classroom.dog.cues:
-                classroom.dog.trainer.feedback(REWARD, classroom.dog.trainer.start(cue, None, 0).number, 0)
-            rex.state.mkdir()
-            snapshots = classroom.dog.snapshot(), classroom.dog.recogniser.snapshot()
-            store.create(rex.state / "state.sqlite", dict(zip(otp_sections("default"), snapshots, strict=True)))
-        return rex
-
-
 def commands(bench, cues=24):
     rex = bench.robot(cues, camera=bench.busy_camera()).start()
     rex.ask("mode", mode="perform")
@@ -116,46 +63,24 @@ def commands(bench, cues=24):
     echo = bench.enter_context(subprocess.Popen([sys.executable, "-c", ECHO, str(bench.broker.port)]))
     bench.callback(echo.kill)
     rex.pause(1)
-    client, heard = rex.remote._client, []
-    client.on_message = lambda _, __, message: "/response/" in message.topic and heard.append(message.payload)
-
-    def round_trip(topic, payload=""):
-        heard.clear()
-        client.publish(topic, payload)
-        rex.remote.wait(lambda: heard, 5)
-        assert topic == "echo" or heard[0].startswith(b'{"ok": true'), heard
-
-    page, ids = HTTPConnection("127.0.0.1", urlsplit(rex.remote.status["page"]).port), iter(range(10**6))
+    round_trip, ids = round_trips(rex), iter(range(10**6))
     with (bench.folder / "floor").open("wb", buffering=0) as file:
         show("a bare fsync", timed(lambda: (file.write(bytes(4096)), os.fsync(file.fileno()))))
     show("a bare paho echo", timed(lambda: round_trip("echo", "{}")))
     show("status", timed(lambda: round_trip("otp/rex/cmd/status")))
-    for verb, arguments in {
-        "feedback": lambda n: ("reward" if n % 2 else "punish", {"trial": 1}),
-        "assign": lambda n: ("assign", {"cue": "cue-2", "action": "wag"}),
-        "config": lambda n: ("config", {"set": {"otp.feedback_seconds": 1 + n % 5}}),
-    }.items():
-
-        def send(arguments=arguments):
-            verb, fields = arguments(number := next(ids))
-            round_trip(f"otp/rex/cmd/{verb}", json.dumps({**fields, "id": number}))
-
-        show(verb, timed(send))
-    for method, path, body in ("GET", "/api/view", None), ("POST", "/api/cmd/reward", "1"):
-        show(
-            f"page {path}",
-            timed(lambda m=method, p=path, b=body: (page.request(m, p, b, {"X-Otp": "1"}), page.getresponse().read())),
-        )
+    show(
+        "reward",
+        timed(
+            lambda: round_trip(
+                "otp/rex/cmd/" + ("reward", "punish")[(n := next(ids)) % 2], json.dumps({"trial": 1, "id": n})
+            )
+        ),
+    )
     print(f"  memory: {megabytes(rex):.0f} MB")
-    for words in (
-        [sys.executable, "-c", "import paho.mqtt.client"],
-        [OTP, "status"],
-        [OTP, "reward", "1"],
-        [OTP, "export", "x"],
-    ):
+    for words in [sys.executable, "-c", "import paho.mqtt.client"], [OTP, "status"]:
         show(
             " ".join(words[1:]),
-            timed(lambda w=words: subprocess.run(w, cwd=rex.folder, check=True, capture_output=True), 7),
+            timed(partial(subprocess.run, words, cwd=rex.folder, check=True, capture_output=True), 9),
         )
 
 
@@ -239,7 +164,7 @@ def pages(bench):
             time.sleep(pause)
 
     for _ in range(5):
-        for path, pause in ("/api/view", 0.2), ("/api/soda", 1):
+        for path, pause in ("/api/view", 0.2), ("/api/frame", 0.12), ("/api/soda", 1):
             threading.Thread(target=page, args=(path, pause), daemon=True).start()
     for state in list(turns) * 4:
         with socket.create_connection(("127.0.0.1", port)) as stalled:

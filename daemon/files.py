@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        partial.touch(mode)
         partial.write_bytes(content)
         put_in_place(partial, path)
     finally:

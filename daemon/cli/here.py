@@ -21,9 +21,10 @@ from daemon.core.body import camera_of
 from daemon.core.loop import Loop
 from daemon.core.memory import OVERRIDES
 from daemon.errors import Refusal
+from daemon.files import write_whole
 from daemon.local import ask_daemon
 from daemon.requests import read_request
-from daemon.state.archive import learning_in, read_archive
+from daemon.state.archive import archive_bytes, learning_in, read_archive, write_archive
 from daemon.state.directory import InUse, StateDirectory
 from daemon.state.store import Sections
 
@@ -93,10 +94,18 @@ class Here:
             Path(export.name).write_bytes(self._daemon("GET", "/learning"))
             return read_archive(Path(export.name))
 
+    def export(self, path: Path) -> None:
+        if not self.running():
+            return write_archive(path, self.learning())
+        try:
+            return write_whole(path, self._daemon("GET", "/learning"), mode=0o640)
+        except OSError as error:
+            raise Refusal(f"cannot write {path}: {error.strerror}") from None
+
     def take_in(self, path: Path) -> Answer:
-        learning = read_archive(path)
         if self.running():
-            return json.loads(self._daemon("PUT", "/learning", path.read_bytes()))
+            return json.loads(self._daemon("PUT", "/learning", archive_bytes(path)))
+        learning = read_archive(path)
         return self._directly(lambda loop: loop.call(lambda: {"ok": True, **loop.memory.take_in(learning, 0)}, True))
 
     def frames(self, count: int) -> list[Image]:

@@ -126,12 +126,11 @@ def report(folder: Path, config: Path | None, as_json: bool) -> None:
 def export(file: Path, config: Path | None, as_json: bool) -> None:
     """Write all learning to a file."""
     from daemon.cli.here import Here
-    from daemon.state.archive import write_archive
 
     here = Here(read_config(config))
     if file.resolve().parent == here.config.state_directory.resolve() or (file.exists() and not file.is_file()):
         raise Refusal(f"{file} is not a place for an export: name a file outside the state directory")
-    write_archive(file, here.learning())
+    here.export(file)
     say(as_json, {"ok": True, "file": str(file)}, f"exported to {file}")
 
 

@@ -59,7 +59,7 @@ class Loop:
         except BaseException:
             self.directory.close()
             raise
-        self.memory = Memory(self.robot, self.directory, stored)
+        self.memory = Memory(self.robot, self.directory, stored, lambda: self._show_life(clock()))
         self._answers = RecentAnswers(stored.get(ANSWERS, {}))
         self._keeper, self._latched = Keeper(self.directory, clock), self.directory.stopped
         self._saved_position = Position(**stored.get(POSITION, {}))
@@ -134,8 +134,6 @@ class Loop:
             self._read_inbox(_IDLE_SECONDS if pause is None else min(pause, _IDLE_SECONDS))
             now = self.clock()
             pause = 0 if self._stops_pending else self.robot.tick(now)
-            if self.body.base:
-                self.body.base.heartbeat()
             if self._unsaved or self.audience.news or now >= self._status_at + _STATUS_SECONDS or pause is None:
                 self._take_status(now)
             self._save(now)
@@ -144,8 +142,7 @@ class Loop:
                 pause = _HOLD_SECONDS if pause is None else min(pause, _HOLD_SECONDS)
             else:
                 self._publish()
-            for listener in self.audience:
-                listener.on_progress(now)
+            self._show_life(now)
             pause = self._buttons.sooner(pause, now)
 
     def close(self, save: bool = True) -> str | None:
@@ -159,6 +156,12 @@ class Loop:
         self._keeper.close()
         self.directory.close()
         return self._keeper.fault
+
+    def _show_life(self, now: float) -> None:
+        if self.body.base:
+            self.body.base.heartbeat()
+        for listener in self.audience:
+            listener.on_progress(now)
 
     def _wake(self) -> None:
         if self._inbox.empty():

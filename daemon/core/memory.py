@@ -1,6 +1,7 @@
 """Which parts of the robot must be saved, and replacing what it has learned."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,11 +17,16 @@ from daemon.state.directory import StateDirectory
 from daemon.state.store import Sections
 
 POSITION, OVERRIDES = "position", "overrides"
+_BACKUP_WAITS, _BACKUP_WAIT_SECONDS = 1000, 0.1
 
 
 class Memory:
-    def __init__(self, robot: Robot, directory: StateDirectory, stored: Sections) -> None:
-        self._robot, self._directory = robot, directory
+    """`show_life` is called while the control loop waits for a backup."""
+
+    def __init__(
+        self, robot: Robot, directory: StateDirectory, stored: Sections, show_life: Callable[[], None]
+    ) -> None:
+        self._robot, self._directory, self._show_life = robot, directory, show_life
         self._profile = robot.settings.config.profile
         self._replaced: dict[str, Snapshot | None] = {}
         self._saved: dict[str, object] = {
@@ -82,21 +88,34 @@ class Memory:
         return {"backup": str(backup), "cues": len(dog.cues), "warnings": warnings}
 
     def _replace(self, new: Sections, reason: str, now: float) -> Path:
-        robot, old = self._robot, self.learning()
-        backup, position = self._directory.back_up(old, reason), robot.position
+        robot, position = self._robot, self._robot.position
         robot.rest()
         try:
+            backup = self._back_up(old := self.learning(), reason)
+            self._take(new, old)
+        finally:
+            robot.go_back_to(position, now, unattended=False, after=f"the {reason}")
+        return backup
+
+    def _back_up(self, learning: Sections, reason: str) -> Path:
+        """A large one can take an SD card longer than the watchdog allows."""
+        with ThreadPoolExecutor(1, "backup") as worker:
+            backup = worker.submit(self._directory.back_up, learning, reason)
+            for _ in range(_BACKUP_WAITS):  # and then it counts as hung
+                if wait([backup], _BACKUP_WAIT_SECONDS).done:
+                    break
+                self._show_life()
+            return backup.result()
+
+    def _take(self, new: Sections, old: Sections) -> None:
+        try:
             self._load(new)
-            robot.status()
+            self._robot.status()
         except (LookupError, TypeError, ValueError, AttributeError):
             self._load(old)
             self._replaced |= old
             raise Refusal("nothing was imported: the file's learning is not in a form that otp writes") from None
-        else:
-            self._replaced |= dict.fromkeys(old) | new
-        finally:
-            robot.go_back_to(position, now, unattended=False, after=f"the {reason}")
-        return backup
+        self._replaced |= dict.fromkeys(old) | new
 
     def _load(self, learning: Sections) -> None:
         self._robot.load(learning)

@@ -1,22 +1,23 @@
 """OTP's figures."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont
 from matplotlib.ticker import MaxNLocator
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from algorithms.otp.dog import Dog
-from algorithms.otp.exemplar import decode_picture
 from algorithms.otp.trials import PUNISHMENT, REWARD
 from daemon.config.model import Config
 from daemon.core.front_ends import FrontEndPlan
 from daemon.core.teaching import stored_dog
 from daemon.state.store import Sections
 
-_TILE, _TILES_IN_A_ROW = 96, 10
+_TILE, _TILES_IN_A_ROW, _MOST_IN_A_TABLE = 96, 10, 30
 
 
 def draw_cues(config: Config, learning: Sections, folder: Path) -> Iterator[Path]:
@@ -25,34 +26,41 @@ def draw_cues(config: Config, learning: Sections, folder: Path) -> Iterator[Path
         return
     if job := dog.recogniser.job(plan.layout):
         dog.recogniser.adopt(job(plan.load()))
-    drawings = {"prototypes": _sheet(dog), "confusion": _confusion(dog), "training": _training(dog)}
+    _sheet(dog).save(path := folder / "prototypes.png", compress_level=1)
+    yield path
+    drawings = {"confusion": _confusion(dog), "training": _training(dog)}
     for name, figure in drawings.items():
         if figure:
             figure.savefig(path := folder / f"{name}.png")
             yield path
 
 
-def _sheet(dog: Dog) -> Figure:
-    rows = [dog.recogniser.pictures(cue)[:_TILES_IN_A_ROW] for cue in dog.cues]
-    across = max(map(len, rows))
-    sheet = Image.new("RGB", (across * _TILE, len(rows) * _TILE), "white")
-    for row, pictures in enumerate(rows):
-        for column, jpeg in enumerate(pictures):
-            tile = ImageOps.pad(Image.fromarray(decode_picture(jpeg)[..., ::-1]), (_TILE - 4, _TILE - 4), color="white")
-            sheet.paste(tile, (column * _TILE + 2, row * _TILE + 2))
-    axes = (figure := Figure((across + 3, len(rows) + 0.6))).subplots()
-    axes.imshow(sheet)
+def _sheet(dog: Dog) -> Image.Image:
+    """Not through matplotlib, which takes half a minute over the pictures of many cues."""
+    font = ImageFont.truetype(findfont("DejaVu Sans"), 15)
     labels = [f"{dog.names[cue]} → {dog.action(cue) or '?'}" for cue in dog.cues]
-    axes.set(title="Prototypes by cue", xticks=[], yticks=(np.arange(len(rows)) + 0.5) * _TILE, yticklabels=labels)
-    axes.set_frame_on(False)
-    return figure
+    rows = [dog.recogniser.pictures(cue)[:_TILES_IN_A_ROW] for cue in dog.cues]
+    margin = 24 + round(max(map(font.getlength, labels)))
+    sheet = Image.new("RGB", (margin + max(map(len, rows)) * _TILE, len(rows) * _TILE), "white")
+    for row, (label, pictures) in enumerate(zip(labels, rows, strict=True)):
+        ImageDraw.Draw(sheet).text((margin - 12, (row + 0.5) * _TILE), label, "black", font, anchor="rm")
+        for column, jpeg in enumerate(pictures):
+            (picture := Image.open(BytesIO(jpeg))).draft("RGB", (_TILE, _TILE))
+            tile = ImageOps.pad(picture.convert("RGB"), (_TILE - 4, _TILE - 4), color="white")
+            sheet.paste(tile, (margin + column * _TILE + 2, row * _TILE + 2))
+    return sheet
 
 
 def _confusion(dog: Dog) -> Figure | None:
     if not (confusions := dog.recogniser.confusions()):
         return None
     counts = np.array([[confusions.get((shown, taken), 0) for taken in dog.cues] for shown in dog.cues])
-    shares, names = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), [dog.names[cue] for cue in dog.cues]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    worst_mistake = (np.maximum(shares, shares.T) * (1 - np.eye(len(shares)))).max(axis=1)
+    drawn = np.sort(np.argsort(-worst_mistake, kind="stable")[:_MOST_IN_A_TABLE])
+    counts, shares = counts[np.ix_(drawn, drawn)], shares[np.ix_(drawn, drawn)]
+    names = [dog.names[dog.cues[index]] for index in drawn]
+    which = f"\n(the {len(names)} most confused of {len(dog.cues)} cues)" * (len(names) < len(dog.cues))
     axes = (figure := Figure((3.5 + 0.3 * len(names), 3 + 0.3 * len(names)))).subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in zip(*np.nonzero(counts), strict=True):
@@ -61,7 +69,7 @@ def _confusion(dog: Dog) -> Figure | None:
         )
     axes.set_xticks(range(len(names)), names, rotation=90)
     axes.set_yticks(range(len(names)), names)
-    axes.set(title="Each prototype, left out in turn", xlabel="taken for", ylabel="shown")
+    axes.set(title=f"Each prototype, left out in turn{which}", xlabel="taken for", ylabel="shown")
     return figure
 
 

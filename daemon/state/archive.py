@@ -1,5 +1,7 @@
 """Exports: state files that hold learning and nothing else."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from daemon.errors import Refusal
@@ -20,12 +22,26 @@ def check_size(size: int) -> None:
         raise Refusal(f"the file is too large: an export has at most {_LARGEST_MEGABYTES} MB")
 
 
-def read_archive(path: Path) -> Sections:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         check_size(path.stat().st_size)
-        return learning_in(store.read(path))
+        if not path.is_file():
+            raise Damaged("it is not a file")
+        yield
     except (Damaged, OSError) as error:
         raise Refusal(f"the file is not a whole otp export: {disk_cause(error)}") from None
+
+
+def read_archive(path: Path) -> Sections:
+    with _reading(path):
+        return learning_in(store.read(path))
+
+
+def archive_bytes(path: Path) -> bytes:
+    """For a daemon, which checks them."""
+    with _reading(path):
+        return path.read_bytes()
 
 
 def write_archive(path: Path, learning: Sections) -> None:

@@ -31,7 +31,7 @@ LINES = {
     "mode babble": ["mode idle"],
     "mode execute": ["mode idle"],
     "next": ["mode train"],
-    "cue new": ["mode observe", "cue"],
+    "cue cue-1": ["show", "mode observe", "cue"],
     "show star": ["mode perform", "show"],
     "reward 1": ["punish 1"],
     "punish 1": ["reward 1"],

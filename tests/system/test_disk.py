@@ -1,8 +1,10 @@
 """Whatever happens to the disk and the state file."""
 
 import shutil
+import socket
 import sqlite3
-from contextlib import closing
+import threading
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -47,6 +49,29 @@ def test_a_slow_disk_delays_only_the_answers(robot):
         rex.until(lambda status: "slow" in status["health"]["state"])
         assert "slow" not in rex.remote._answers
     assert rex.remote.wait(lambda: "slow" in rex.remote._answers, 10)
+
+
+def test_a_slow_backup_does_not_starve_the_watchdog(robot, cleanup):
+    disk, systemd = Disk(rex := robot(**CARDS)), cleanup(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+    systemd.bind("")
+    systemd.settimeout(5)
+    rex.env |= {"NOTIFY_SOCKET": "@" + systemd.getsockname()[1:].decode(), "WATCHDOG_USEC": 2_000_000}
+    fed = []
+
+    def listen():
+        with suppress(OSError):
+            while news := systemd.recv(4096):
+                fed.extend([news] * (news == b"WATCHDOG=1"))
+
+    threading.Thread(target=listen, daemon=True).start()
+    rex.start().teach_cards(star="wag")
+    with disk.being("slow"):
+        rex.remote._client.publish("otp/rex/cmd/reset", "otp")
+        eventually(lambda: list(rex.state.glob("backups/.*partial")))
+        before = len(fed)
+        eventually(lambda: len(fed) >= before + 3)
+        assert not list(rex.state.glob("backups/*.otp"))
+    rex.until(lambda status: not status["cues"])
 
 
 def test_a_wall_clock_that_jumps_by_years_changes_nothing(robot):

@@ -14,7 +14,7 @@ from algorithms.soda.replay import Floats, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design, Task
 
-_EXAMS_REMEMBERED = 16
+_EXAMS_REMEMBERED = 32
 _FEWEST_TRIALS = 4  # episodes, before a policy is judged
 
 
@@ -86,6 +86,11 @@ class Course:
         self.returns += [(style, result)] * exam
         own = [exam for exam in self.exams if exam[0] == style][1 - _EXAMS_REMEMBERED :]
         self.exams = [*(exam for exam in self.exams if exam[0] != style), *own, (style, result)]
+
+    def discount_luck(self) -> None:
+        """With no resets some starts are far easier, so a few good exams earn no more than the style's usual return."""
+        if self.best and self.best_return is not None:
+            self.best_return = min(self.best_return, self.merits[self.best.style])
 
     def conclude(self) -> None:
         """Training pauses. Nothing changes that going on would depend on."""

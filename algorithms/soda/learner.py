@@ -55,6 +55,7 @@ class Soda:
         self._episode, self._pilot, self._stored_uses = self._new_episode(phase), None, None
         if continuous:
             self._episode.perhaps_stroll(self._rng)
+            self._course.discount_luck()
         # Where there is a switch to work, what is near at hand matters more than getting far.
         finds, model = self._course.finds, self._course.model
         lean = _FAR_WITH_A_SWITCH if model and model.rarities.any() else _FAR_WITHOUT

@@ -11,11 +11,12 @@ from stable_baselines3 import DQN, PPO
 
 from algorithms.soda.senses import Senses
 from tests.benchmarks.gripper_gym import Gripper
-from tests.benchmarks.soda import FIRST_SEED, ROWS
+from tests.benchmarks.soda import ROWS
 from tests.rig.soda import practice_of, steps_needed, train
 
 BODY = ROWS["through gym, no reflex"][3]
 MOST_STEPS, STEPS_BETWEEN_CHECKS, STARTS, SEEDS, TUNING_SEEDS = 200_000, 2500, 30, 10, 2
+FIRST_SEED = 200
 EAGER = {"gamma": 0.98, "learning_rate": 1e-3, "learning_starts": 2000, "target_update_interval": 1000}
 WIDE = {"batch_size": 64, "policy_kwargs": {"net_arch": [128, 128]}}
 TUNINGS = {

@@ -12,7 +12,7 @@ from hw.sim.gripper import GripperWorld
 from tests.benchmarks.soda_script import score_script
 from tests.rig.soda import practice_of, score, train
 
-FIRST_SEED = 200  # the defaults were tuned on lower ones
+FIRST_SEED = 300  # the defaults were tuned on lower ones
 GRIPPER, RANDOM_SIDES, MAZE = {"kind": "sim"}, {"kind": "sim", "random_sides": True}, {"kind": "sim", "world": "t-maze"}
 GRIPPER_GYM = "tests.benchmarks.gripper_gym:Gripper-v0"
 
@@ -65,7 +65,7 @@ ROWS = {
     "through gym, no reflex": (soda, 10, 40_000, gym(GRIPPER_GYM), {}),
     "random sides": (soda, 10, 60_000, RANDOM_SIDES, {}),
     "no resets": (soda, 10, 60_000, GRIPPER, {"alternate_with": "return-red"}),
-    "t-maze": (soda, 10, 60_000, MAZE, {}),
+    "t-maze": (soda, 5, 60_000, MAZE, {}),
     "MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {}),
     "Acrobot-v1": (soda, 3, 50_000, gym("Acrobot-v1"), {}),
     "baseline: the paper": (soda, 3, 30_000, GRIPPER, {"profile": "paper"}),

@@ -4,7 +4,7 @@ BENCH = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.b
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES = mosquitto gcc pkg-config libsystemd-dev python3-dev openssl alsa-utils chromium chromium-driver
 
-.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-systemd test-kernel
+.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
 
 demo: .venv/installed
 	$(BIN)/otp demo
@@ -47,6 +47,13 @@ bench-gng:
 
 kills: test-tools
 	OTP_TEST_KILLS=1000 $(BIN)/pytest tests/system/test_kills.py
+
+test-oldest: test-tools
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --seed .venv/oldest
+	$(BIN)/uv pip compile -q pyproject.toml --extra gym --extra robot --resolution lowest-direct -o .venv/oldest/pins >/dev/null
+	$(BIN)/uv pip install -q -p .venv/oldest -r .venv/oldest/pins hypothesis pytest-xdist selenium
+	OPENBLAS_NUM_THREADS=1 .venv/oldest/bin/pytest -n 3 --dist worksteal
 
 test-systemd: test-tools
 	tests/machines/systemd.sh

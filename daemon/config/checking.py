@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from daemon.config.devices import Colour
 from daemon.config.file import ConfigFile, read_config
 from daemon.config.model import Config
 from daemon.errors import ConfigError, explain, unknown
@@ -34,6 +35,7 @@ def checked(file: ConfigFile, table: Mapping[str, Any], blame_file: bool = True)
 
 @cache
 def schema() -> dict[str, Any]:
+    Colour.model_rebuild()  # defaults of this class are serialised, and before 2.14 pydantic leaves it unbuilt
     return Config.model_json_schema()
 
 

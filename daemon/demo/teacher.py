@@ -7,7 +7,7 @@ from daemon.errors import Refusal
 from daemon.remote import Remote
 
 _SECONDS_IN_VIEW, _SECONDS_APART, _SECONDS_TO_ACT = 2.5, 0.6, 10
-_MOST_TRIALS = 150
+_MOST_TRIALS = 450  # the paper's rule now and then takes hundreds
 
 
 class Teacher:

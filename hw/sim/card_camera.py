@@ -13,7 +13,7 @@ class CardCamera:
     """A `hw.cameras.camera.Camera`. With no `variation` the cards are on a fixed stand, as in the paper."""
 
     def __init__(self, variation: float) -> None:
-        self._variation, self._rng, self._lock = variation, np.random.default_rng(0), threading.Lock()
+        self._variation, self._seeds, self._lock = variation, np.random.SeedSequence(0), threading.Lock()
         self._newest: Frame | None = None
         self.show(None)
 
@@ -23,7 +23,7 @@ class CardCamera:
 
     def show(self, card: str | None) -> None:
         with self._lock:
-            self._showing = Showing(card, self._rng.spawn(1)[0], self._variation)
+            self._showing = Showing(card, np.random.default_rng(self._seeds.spawn(1)[0]), self._variation)
 
     def frame(self, after: float, timeout: float) -> Frame | None:
         early = (after // FRAME_SECONDS + 1.001) * FRAME_SECONDS - time.monotonic()

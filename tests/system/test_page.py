@@ -1,12 +1,20 @@
 """The teaching page, in Chromium and over bare HTTP."""
 
+import time
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
+from daemon.commands import SetMode
+from daemon.config.file import ConfigFile
+from daemon.config.settings import Settings
+from daemon.core.loop import Loop
+from daemon.faces.http import HttpFace
+from daemon.faces.web import api
 from tests.rig.broker import eventually
 from tests.rig.browser import chromium
 from tests.rig.robot import CARDS
@@ -56,6 +64,18 @@ def test_a_cue_is_taught_from_the_page_alone(robot):
         part("body").send_keys(Keys.ESCAPE)
         eventually(lambda: browser.title == "rex: stopped")
         assert browser.get_log("browser") == []
+
+
+def test_no_frame_is_encoded_until_a_page_asks(tmp_path, monkeypatch, cleanup):
+    encoded = []
+    monkeypatch.setattr(api, "encode_picture", lambda image, **_: encoded.append(image) or b"jpeg")
+    loop = cleanup(Loop(Settings(ConfigFile(tmp_path / "otp.toml", {**CARDS, "web": {"port": 0}}))))
+    HttpFace(loop).start()
+    loop.robot.apply(SetMode("observe"), loop.clock())
+    deadline = time.monotonic() + 0.5
+    loop.run(until=lambda: loop.page and loop.robot.teaching.sight and time.monotonic() > deadline)
+    assert not encoded
+    assert urlopen(loop.page + "api/frame").read() == b"jpeg" and len(encoded) == 1
 
 
 def test_other_sites_and_large_requests_are_refused(robot):

@@ -1,13 +1,14 @@
 """SODA through the command line and the daemon."""
 
+import signal
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from daemon.state import store
-from tests.rig.broker import eventually
-from tests.rig.robot import CARDS, OTP, environment
+from tests.rig.robot import CARDS, environment
 
 SIM = {"kind": "sim"}
 
@@ -37,16 +38,11 @@ def test_it_learns_the_gripper_task_and_does_it_on_cue(robot):
 def test_a_killed_run_ends_as_an_unbroken_one(robot, body):
     whole, broken = robot(body=body), robot("broken", body=body)
     whole.json("learn", "--steps", "9000", "--seed", "3")
-    command = [*OTP, "learn", "--steps", "9000", "--seed", "3", "--config", broken.config]
-    for _ in range(2):
-        log = broken.state / "state.sqlite-wal"
-        size = log.stat().st_size if log.exists() else 50_000
-        with subprocess.Popen(command, env=environment()) as learner:
-            eventually(
-                lambda log=log, size=size: learner.poll() is not None or (log.exists() and log.stat().st_size > size),
-                60,
-            )
-            learner.kill()
+    words = ["learn", "--steps", "9000", "--seed", "3", "--config", broken.config]
+    for phase, step in ("babble", 600), ("options", 1900), ("task", 6000):
+        dying = [sys.executable, "-m", "tests.rig.dying", str(step), *words]
+        assert subprocess.run(dying, env=environment()).returncode == -signal.SIGKILL
+        assert stored(broken)["standing"]["phase"] == phase
     broken.json("learn", "--steps", "9000", "--seed", "3")
     np.testing.assert_equal(stored(broken), stored(whole))
 

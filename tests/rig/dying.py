@@ -1,0 +1,23 @@
+"""`otp`, killed as SODA takes the step that the first argument names."""
+
+import os
+import signal
+import sys
+import time
+
+from algorithms.soda.learner import Soda
+from daemon.cli import main
+
+last_step, learn = int(sys.argv.pop(1)), Soda.learn
+
+
+def learn_or_die(learner, *outcome):
+    if learner.steps >= last_step:
+        os.kill(os.getpid(), signal.SIGKILL)
+    if learner.steps in (last_step - 550, last_step - 20):
+        time.sleep(1.1)  # a checkpoint falls due
+    return learn(learner, *outcome)
+
+
+Soda.learn = learn_or_die
+main()

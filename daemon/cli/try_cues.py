@@ -4,9 +4,15 @@ import mimetypes
 import os
 import sys
 import unicodedata
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
+from threading import get_ident
 
+from algorithms.vision.sight import Image, Sight
 from daemon.cli.output import columns, harmless, say
 from daemon.config.model import Config
 from daemon.core.front_ends import FrontEndPlan
@@ -15,6 +21,7 @@ from daemon.errors import ConfigError, Refusal
 from hw.pictures import PictureError, read_picture
 
 _CLUTTER = (".", "__MACOSX", "@eaDir")
+_MOST_CORES = 4
 
 
 def pictures_under(folder: Path) -> list[Path]:
@@ -39,6 +46,31 @@ def _cue_of(picture: Path, root: Path) -> str | None:
     return unicodedata.normalize("NFC", parts[0]) if len(parts) > 1 else None
 
 
+def _sights(plan: FrontEndPlan, files: list[Path]) -> Iterator[Sight | PictureError]:
+    """On several cores, each with networks of its own, and only a few pictures ahead of the caller."""
+    front_end_of = cache(lambda thread: plan.load())
+
+    def look(picture: Image | PictureError) -> Sight | PictureError:
+        return picture if isinstance(picture, PictureError) else front_end_of(get_ident()).look(picture)
+
+    with ThreadPoolExecutor(min(_MOST_CORES, len(os.sched_getaffinity(0)))) as workers:
+        ahead: deque[Future[Sight | PictureError]] = deque()
+        for file in files:
+            try:
+                ahead.append(workers.submit(look, read_picture(file)))
+            except PictureError as error:
+                ahead.append(workers.submit(look, error))
+            if len(ahead) > 2 * _MOST_CORES:
+                yield ahead.popleft().result()
+        yield from (sight.result() for sight in ahead)
+
+
+def _readable(sight: Sight | PictureError) -> Sight:
+    if isinstance(sight, PictureError):
+        raise Refusal(str(sight))
+    return sight
+
+
 def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
     """False if a picture could not be read."""
     lessons: dict[str, list[Path]] = {}
@@ -49,27 +81,22 @@ def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
         raise ConfigError(f"{teach} needs a folder of pictures for each cue")
     if not (questions := pictures_under(test)):
         raise ConfigError(f"{test} holds no pictures")
-    front_end, recogniser, cues = FrontEndPlan(config).load(), stored_dog(config, {}).recogniser, list(lessons)
-    try:
-        taught = recogniser.teach(
-            [[front_end.look(read_picture(file)) for file in files] for files in lessons.values()]
-        )
-    except PictureError as error:
-        raise Refusal(str(error)) from None
+    plan, recogniser, cues = FrontEndPlan(config), stored_dog(config, {}).recogniser, list(lessons)
+    sights = _sights(plan, [*chain(*lessons.values()), *questions])
+    taught = recogniser.teach([list(map(_readable, islice(sights, len(files)))) for files in lessons.values()])
     if not (names := {number: cues[index] for number, index in taught.items()}):
         raise Refusal(f"nothing can be seen in the pictures under {teach}")
     for cue in sorted(set(cues) - set(names.values())):
         print(f"otp: nothing was learned from the pictures of {harmless(cue)}", file=sys.stderr)
-    if job := recogniser.job(front_end.layout):
-        recogniser.adopt(job(front_end))
+    if job := recogniser.job(plan.layout):
+        recogniser.adopt(job(plan.load()))
 
     outcomes: list[tuple[str | None, str | None, str]] = []
-    for picture in questions:
-        try:
-            verdict = recogniser.verdict(front_end.look(read_picture(picture)))
-        except PictureError as error:
-            print(f"otp: {harmless(error)}", file=sys.stderr)
+    for picture, sight in zip(questions, sights, strict=True):
+        if isinstance(sight, PictureError):
+            print(f"otp: {harmless(sight)}", file=sys.stderr)
             continue
+        verdict = recogniser.verdict(sight)
         nearest = names[verdict.nearest] if verdict else next(iter(names.values()))  # a blank is as near to any
         named, confidence = nearest if verdict and verdict.accepted else None, verdict.confidence if verdict else 0.0
         outcomes.append((shown := _cue_of(picture, test), named, nearest))

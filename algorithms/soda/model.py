@@ -12,7 +12,7 @@ from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design
 
 _DISCOUNT, _STEPWISE_SWEEPS, _RETRACED_SWEEPS = 0.98, 24, 10
-_TRACE_DECAY, _TRACE_STEPS = 0.9, 12
+_TRACE_DECAY, _TRACE_STEPS = 0.97, 30
 _DOUBT = 100  # steps
 _FEW_REWARDS = 8
 _CRUISING_DISCOUNT, _CRUISING_SWEEPS = 0.9, 8

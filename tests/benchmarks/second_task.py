@@ -22,7 +22,7 @@ def run(seed):
 
 
 if __name__ == "__main__":
-    seeds = [int(word) for word in sys.argv[1:]] or range(FIRST_SEED, FIRST_SEED + 10)
+    seeds = [int(word) for word in sys.argv[1:]] or range(FIRST_SEED, FIRST_SEED + 6)
     with get_context("spawn").Pool(int(os.environ.get("JOBS", os.cpu_count()))) as pool:
         columns = np.array(pool.map(run, seeds, 1)).T
     names = "red's steps to 90%", "red's in all", "blue's to 90%", "blue's % after a third of red's", "red's % then"

@@ -12,7 +12,7 @@ from hw.sim.gripper import GripperWorld
 from tests.benchmarks.soda_script import score_script
 from tests.rig.soda import practice_of, score, train
 
-FIRST_SEED = 300  # the defaults were tuned on lower ones
+FIRST_SEED = 400  # the defaults were tuned on lower ones
 GRIPPER, RANDOM_SIDES, MAZE = {"kind": "sim"}, {"kind": "sim", "random_sides": True}, {"kind": "sim", "world": "t-maze"}
 GRIPPER_GYM = "tests.benchmarks.gripper_gym:Gripper-v0"
 

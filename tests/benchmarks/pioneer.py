@@ -6,7 +6,7 @@ from contextlib import closing
 from hw.pioneer.emulator import PioneerEmulator
 from hw.sim.chassis import Chassis
 from hw.sim.stage import Stage
-from tests.benchmarks.service import Bench
+from tests.benchmarks.bench import Bench
 
 EPISODES, HASTE = 20, 12
 

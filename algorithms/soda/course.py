@@ -131,7 +131,7 @@ class Course:
         return cls(**{**snapshot, **policies, "recipe": recipe, "returns": list(snapshot["returns"])})
 
     def _own_returns(self) -> list[float]:
-        """None until there are enough to judge by."""
+        """Empty until there are enough to judge by."""
         own = [result for style, result in self.returns if style == self._style]
         return own if len(own) >= _FEWEST_TRIALS else []
 

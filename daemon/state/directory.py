@@ -5,12 +5,13 @@ import logging
 import os
 import shutil
 import sqlite3
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from daemon.errors import Refusal
 from daemon.files import put_in_place, sync
 from daemon.state import store
+from daemon.state.migrations import FORMAT
 from daemon.state.store import Damaged, Sections
 
 log = logging.getLogger(__name__)
@@ -67,6 +68,21 @@ class StateDirectory:
             return self._recover(cause)
         except OSError as error:
             raise Refusal(f"{self.file} is damaged, and cannot be set aside: {error.strerror}") from None
+
+    def open_store(self) -> store.Store:
+        """A state file of an older format is backed up, and then replaced by its migrated copy."""
+        if not self.file.exists():
+            store.create(self.file, {})
+        elif store.format_of(self.file) < FORMAT:
+            with closing(store.Store(self.file)) as old:
+                old.copy_to(self._next_backup("upgrade"))
+            store.create(self.file, store.read(self.file))
+        return store.Store(self.file)
+
+    def _next_backup(self, reason: str) -> Path:
+        (folder := self.path / "backups").mkdir(exist_ok=True)
+        older = sorted(folder.glob("[0-9]" * 6 + "-*.otp"))
+        return folder / f"{int(older[-1].name[:6]) + 1 if older else 1:06}-before-{reason}.otp"
 
     @property
     def stopped(self) -> bool:

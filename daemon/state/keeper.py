@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from algorithms.snapshot import Snapshot
-from daemon.state import store
 from daemon.state.directory import DISK_ERRORS, StateDirectory, disk_cause
 from daemon.state.store import Changes, Store
 
@@ -126,9 +125,7 @@ class Keeper:
         if not (batch.changes or batch.scrub):
             return
         if self._store is None:
-            if not self._directory.file.exists():
-                store.create(self._directory.file, {})
-            self._store = Store(self._directory.file)
+            self._store = self._directory.open_store()
         if size := self._store.write(batch.changes):
             self.checkpoints.spend(size)
             self._snapshot_stale = True

@@ -12,8 +12,8 @@ from algorithms.snapshot import Snapshot
 from daemon.errors import Refusal
 from daemon.files import put_in_place
 from daemon.state.codec import Leaf, flatten, rebuild
+from daemon.state.migrations import FORMAT, migrate
 
-FORMAT = 1
 _APPLICATION = int.from_bytes(b"otp!")
 _BLOCK, _PAGE = 16 * 1024, 4096
 _TABLE = (
@@ -44,9 +44,15 @@ def read(path: Path) -> Sections:
     for section, leaf, data in _blocks(path):
         leaves[section][leaf] += data
     try:
-        return {section: rebuild(parts) for section, parts in leaves.items()}
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        return migrate({section: rebuild(parts) for section, parts in leaves.items()}, format_of(path))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise Damaged(f"a part of it is missing ({error})") from None
+
+
+def format_of(path: Path) -> int:
+    """SQLite's `user_version`, from the header. It is set when a file is made, so the log never has a newer one."""
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(64)[60:])
 
 
 def _blocks(path: Path) -> Iterator[tuple[str, str, bytes]]:

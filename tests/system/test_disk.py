@@ -116,7 +116,7 @@ def test_state_from_a_newer_version_is_refused_untouched(robot):
     rex = robot(**CARDS)
     rex.json("config", "set", "otp.feedback_seconds=2")
     with closing(sqlite3.connect(rex.state / "state.sqlite")) as database:
-        database.execute("PRAGMA user_version=2")
+        database.execute("PRAGMA user_version=99")
     before = {file.name: file.read_bytes() for file in rex.state.iterdir()}
     done = rex.cli("run")
     assert done.returncode == 1 and "newer otp" in done.stderr

@@ -42,7 +42,9 @@ def _decode(picture: Image.Image) -> NDArray[np.uint8]:
     mode = "RGBA" if picture.has_transparency_data else "RGB"
     if picture.mode != mode:
         picture = picture.convert(mode)
-    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BOX)
+    if (shrink := LONGEST_SIDE / max(picture.size)) < 1:  # `thumbnail` would round a thin side down to nothing
+        size = max(1, round(picture.width * shrink)), max(1, round(picture.height * shrink))
+        picture = picture.resize(size, Image.Resampling.BOX, reducing_gap=2.0)
     if mode == "RGBA":
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
     return np.ascontiguousarray(np.asarray(picture)[:, :, 2::-1])

@@ -58,6 +58,10 @@ class CueBook:
             for cue in shelf.cues
         }
 
+    @property
+    def full(self) -> bool:
+        return self._shelf.full
+
     def new_cue(self) -> int:
         self.revision += 1
         return self._shelf.new_cue()
@@ -125,7 +129,7 @@ class CueBook:
     def split(self, cue: int, staying: Sequence[Sight], leaving: Sequence[Sight]) -> int | None:
         shelf = self._shelf
         space = shelf.home(cue)
-        if space is None or not all(space in sight.vectors for sight in (*staying, *leaving)):
+        if space is None or shelf.full or not all(space in sight.vectors for sight in (*staying, *leaving)):
             return None
         groups = [[sight.vectors[space] for sight in sights] for sights in (staying, leaving)]
         old, new = (np.mean(group, axis=0) for group in groups)
@@ -212,7 +216,10 @@ class CueBook:
         if showing.cue is None:
             if not showing.named and showing.passes_by():
                 return
-            showing.cue = self._named or shelf.match(sights, showing.home) or shelf.new_cue()
+            known = self._named or shelf.match(sights, showing.home)
+            if not known and shelf.full:
+                return
+            showing.cue = known or shelf.new_cue()
         cue, before, had = showing.cue, shelf.prototypes, shelf.seconds.get(showing.cue, 0)
         if showing.named or cue not in self._trained:
             shelf.keep(cue, sights, most_new=4)

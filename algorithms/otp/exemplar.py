@@ -2,25 +2,43 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.vision.sight import GENERAL, HAND, FrontEnd, Image, Sight, crop, widened
+from algorithms.snapshot import Stored, array, key, require
+from algorithms.vision.sight import GENERAL, HAND, VECTOR_SIZES, FrontEnd, Image, Sight, crop, widened
 
 _LONGEST_SIDE = 320
 _VARIANTS = 2
+_LARGEST_VALUE = 1000  # vectors are of about unit length
 
-Stored = NDArray[np.float16]
+Halves = NDArray[np.float16]
 
 
 @dataclass(frozen=True, eq=False)
-class Exemplar:
-    picture: bytes  # a JPEG
-    vectors: Mapping[str, Stored]
-    variants: Mapping[str, Stored]  # vectors of turned, moved or relit copies, which show what does not matter
+class Exemplar(Stored):
+    picture: bytes = key("picture")  # a JPEG
+    vectors: dict[str, Annotated[Halves, array("f", 1)]] = key("vectors")
+    # Vectors of turned, moved or relit copies, which show what does not matter. It is flat where there are none.
+    variants: dict[str, Any] = key("variants")
+
+    def validate(self) -> None:
+        require(_decodes(self.picture), f"its picture should be a whole JPEG of at most {_LONGEST_SIDE} pixels a side")
+        for space, rows in self.variants.items():
+            require(space in self.vectors, f"it has variants in {space!r}, but no vector")
+            require(
+                isinstance(rows, np.ndarray) and (rows.ndim == 2 or rows.shape == (0,)), "its variants are no table"
+            )
+        for space, vector in self.vectors.items():
+            require(space in VECTOR_SIZES, f"there is no feature space {space!r}")
+            for row in vector, *self.variants.get(space, ()):
+                fits = row.dtype.kind == "f" and len(row) == VECTOR_SIZES[space]
+                require(fits, f"a {space} vector should have {VECTOR_SIZES[space]} numbers, not {len(row)}")
+                largest = np.abs(row, dtype=np.float32).max()
+                require(largest < _LARGEST_VALUE and (largest or space != GENERAL), f"a {space} vector is out of range")
 
     @classmethod
     def of(cls, sight: Sight) -> "Exemplar":
@@ -44,7 +62,7 @@ class Exemplar:
         return replace(self, variants={**self.variants, **_stored({GENERAL: variants})})
 
 
-def _stored(by_space: Mapping[str, Any]) -> dict[str, Stored]:
+def _stored(by_space: Mapping[str, Any]) -> dict[str, Halves]:
     return {space: np.array(vectors, np.float16) for space, vectors in by_space.items()}
 
 
@@ -57,3 +75,14 @@ def encode_picture(image: Image, longest_side: int = _LONGEST_SIDE) -> bytes:
 
 def decode_picture(jpeg: bytes) -> Image:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
+
+
+def _decodes(jpeg: bytes) -> bool:
+    """At an eighth of its size, which is quick."""
+    if not (jpeg.startswith(b"\xff\xd8") and jpeg.endswith(b"\xff\xd9")):
+        return False
+    try:
+        small = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_8)
+    except cv2.error:
+        return False
+    return small is not None and max(small.shape) <= _LONGEST_SIDE // 8

@@ -12,7 +12,7 @@ from algorithms.otp.exemplar import encode_picture
 from algorithms.otp.judge import Verdict
 from algorithms.otp.recogniser import CueSummary, Job
 from algorithms.otp.steadiness import Sighting
-from algorithms.snapshot import Snapshot
+from algorithms.snapshot import Snapshot, require
 from algorithms.vision.pixels import HEIGHT, WIDTH
 from algorithms.vision.sight import PIXELS, Attention, Sight
 
@@ -33,6 +33,10 @@ class PixelGas:
     def __init__(self) -> None:
         self.revision = 0
         self._gas = GrowingNeuralGas(WIDTH * HEIGHT, _RULES)
+
+    @property
+    def full(self) -> bool:
+        return len(self._gas) >= _RULES.max_prototypes
 
     def attention(self, observing: bool) -> Attention:
         return _ATTENTION
@@ -100,7 +104,10 @@ class PixelGas:
         return self._gas.snapshot()
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._gas = GrowingNeuralGas.restored(snapshot)
+        gas = GrowingNeuralGas.restored(snapshot)
+        require(gas.weights.shape[1] == WIDTH * HEIGHT, f"a prototype should have {WIDTH * HEIGHT} pixels")
+        require(max(len(gas), gas.rules.max_prototypes) <= _RULES.max_prototypes, "there are too many prototypes")
+        self._gas = gas
         self.revision += 1
 
     def _slots(self) -> dict[int, int]:

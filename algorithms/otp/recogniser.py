@@ -25,6 +25,10 @@ class Recogniser(Protocol):
     revision: int  # rises whenever `snapshot` or `cues` would differ
     takes_names: bool
 
+    @property
+    def full(self) -> bool:
+        """It has as many cues as it can hold."""
+
     def attention(self, observing: bool) -> Attention:
         """What `observe`, or else `watch`, needs of the next frames."""
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from algorithms.otp.exemplar import Exemplar
 from algorithms.otp.judge import SCENERY, Judge, home_space
 from algorithms.otp.metric import SCALES, gap
 from algorithms.otp.showing import likeness
-from algorithms.snapshot import Snapshot
-from algorithms.vision.figure import sketch
+from algorithms.snapshot import Count, Snapshot, Stored, array, dump, key, load, require
+from algorithms.vision.figure import is_sketch, sketch
 from algorithms.vision.sight import GENERAL, FrontEnd, Image, Sight
 
 MOST_CUES, MOST_PROTOTYPES = 200, 20
+_MOST_STORED_CUES = 250  # 0.1.1 could pass the limit by a few
 _MOST_BACKDROPS, _PROTOTYPES_WITH_VARIANTS = 3, 6
 
 Prototypes = dict[int, tuple[Exemplar, ...]]
@@ -25,6 +28,25 @@ class Refit:
     prototypes: Prototypes
     layout: str
     judge: Judge
+
+
+Number = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,8})$")]  # a cue's, as a key in JSON
+
+
+@dataclass
+class _StoredShelf(Stored):
+    layout: str = key("layout")
+    last_number: Annotated[Count, Field(lt=10**9)] = key("last_number")
+    seconds: dict[Number, Annotated[float, Field(allow_inf_nan=False)]] = key("seconds")
+    backdrops: list[Annotated[Image, array("u", 3)]] = key("backdrops")
+    prototypes: dict[Number, Annotated[list[Exemplar], Field(min_length=1)]] = key("prototypes")
+
+    def validate(self) -> None:
+        require(len(self.prototypes) <= _MOST_STORED_CUES, f"a robot knows at most {MOST_CUES} cues")
+        highest = max(map(int, [*self.prototypes, *self.seconds]), default=0)
+        require(highest <= self.last_number, "the cue counter is lower than a cue's number")
+        require(len(self.backdrops) <= _MOST_BACKDROPS, f"there should be at most {_MOST_BACKDROPS} backdrops")
+        require(all(map(is_sketch, self.backdrops)), "a backdrop should be a small colour picture")
 
 
 @dataclass
@@ -40,6 +62,10 @@ class Shelf:
     @property
     def cues(self) -> list[int]:
         return [cue for cue in self.prototypes if cue != SCENERY]
+
+    @property
+    def full(self) -> bool:
+        return len(self.cues) >= MOST_CUES
 
     def new_cue(self) -> int:
         self.last_number += 1
@@ -63,7 +89,7 @@ class Shelf:
     def keep(self, cue: int, sights: Sequence[Sight], most_new: int = MOST_PROTOTYPES) -> None:
         """Add the frames that differ most from what the cue has. Nothing that it has is moved or dropped."""
         kept = list(self.prototypes.get(cue, ()))
-        if not sights or (not kept and len(self.prototypes) > MOST_CUES):
+        if not sights or (not kept and cue != SCENERY and self.full):
             return
         space = home_space(sight.vectors for sight in sights) or GENERAL
         known = [exemplar.vectors[space] for exemplar in kept if space in exemplar.vectors]
@@ -90,23 +116,16 @@ class Shelf:
             self.seconds.pop(cue, None)
 
     def snapshot(self) -> Snapshot:
-        return {
-            "layout": self.layout,
-            "last_number": self.last_number,
-            "seconds": {str(cue): seconds for cue, seconds in self.seconds.items()},
-            "backdrops": list(self.backdrops),
-            "prototypes": {str(cue): [vars(e) for e in exemplars] for cue, exemplars in self.prototypes.items()},
-        }
+        seconds = {str(cue): seconds for cue, seconds in self.seconds.items()}
+        prototypes = {str(cue): list(exemplars) for cue, exemplars in self.prototypes.items()}
+        return dump(_StoredShelf(self.layout, self.last_number, seconds, list(self.backdrops), prototypes))
 
     @classmethod
     def restored(cls, snapshot: Snapshot) -> "Shelf":
-        return cls(
-            snapshot["layout"],
-            {int(cue): tuple(Exemplar(**e) for e in exemplars) for cue, exemplars in snapshot["prototypes"].items()},
-            {int(cue): seconds for cue, seconds in snapshot["seconds"].items()},
-            tuple(snapshot["backdrops"]),
-            snapshot["last_number"],
-        )
+        stored = load(_StoredShelf, snapshot)
+        prototypes = {int(cue): tuple(exemplars) for cue, exemplars in stored.prototypes.items()}
+        seconds = {int(cue): seconds for cue, seconds in stored.seconds.items()}
+        return cls(stored.layout, prototypes, seconds, tuple(stored.backdrops), stored.last_number)
 
     def frozen(self) -> "Shelf":
         return replace(self, seconds=dict(self.seconds))

@@ -31,6 +31,10 @@ def sketch(image: Image) -> Image:
     return np.asarray(cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (3, 3), 0), np.uint8)
 
 
+def is_sketch(image: NDArray[Any]) -> bool:
+    return image.dtype == np.uint8 and image.shape[2:] == (3,) and min(image.shape[:2]) >= 8
+
+
 def motion(small: Image, before: Image) -> Box | None:
     """Where two sketches differ by more than noise."""
     if small.shape != before.shape:

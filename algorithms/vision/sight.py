@@ -15,6 +15,7 @@ WHOLE_FRAME: Box = (0.0, 0.0, 1.0, 1.0)
 
 # Feature spaces. The first two hold a vector only where such a thing is found.
 HAND, SHAPE, GENERAL, PIXELS = "hand", "shape", "general", "pixels"
+VECTOR_SIZES = {HAND: 1258, SHAPE: 255, GENERAL: 2896}
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 from threading import get_ident
 
+from algorithms.otp.shelf import MOST_CUES
 from algorithms.vision.sight import Image, Sight
 from daemon.cli.output import columns, harmless, say
 from daemon.config.model import Config
@@ -79,6 +80,8 @@ def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
             lessons.setdefault(cue, []).append(picture)
     if not lessons:
         raise ConfigError(f"{teach} needs a folder of pictures for each cue")
+    if len(lessons) > MOST_CUES:
+        raise Refusal(f"{teach} holds {len(lessons)} cues, and a robot knows at most {MOST_CUES}")
     if not (questions := pictures_under(test)):
         raise ConfigError(f"{test} holds no pictures")
     plan, recogniser, cues = FrontEndPlan(config), stored_dog(config, {}).recogniser, list(lessons)

@@ -153,6 +153,8 @@ class Robot:
             self.settings.config,
             {"action": self._actor.fault, "soda": self.roving.misfit or self.world_fault},
         )
+        if self.position.mode == OBSERVE and self.teaching.dog.recogniser.full:
+            faults["cues"] = "the robot knows as many cues as it can: `forget` or `merge` some before showing another"
         simulated = config.body.kind in ("sim", "gym") and self.position.mode not in OTP_MODES
         sight = {"camera": self.vision.fault(), "models": self.vision.model_fault or self.vision.plan.absence()}
         return ({} if simulated else sight) | self.body.health() | {part: why for part, why in faults.items() if why}

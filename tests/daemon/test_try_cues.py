@@ -2,6 +2,7 @@ import json
 
 import cv2
 import numpy as np
+import pytest
 
 from hw.sim.cards import Showing
 from tests.rig.robot import otp
@@ -25,3 +26,17 @@ def test_folders_as_people_keep_them(tmp_path):
     assert done.returncode == 1 and "broken.png" in done.stderr
     verdicts = [json.loads(line) for line in done.stdout.splitlines()]
     assert [verdict["cue"] for verdict in verdicts] == ["arrow-left"] * 5 + [None] * 5 + ["star"] * 5
+
+
+@pytest.mark.parametrize("front_end", ["auto", "shape"])
+def test_pictures_of_any_shape_are_no_cue(tmp_path, vision_models, front_end):
+    rng, shapes = np.random.default_rng(0), [(2, 4000), (4000, 2), (1, 1), (1, 30000)]
+    (tmp_path / "teach" / "star").mkdir(parents=True)
+    (tmp_path / "test").mkdir()
+    cv2.imwrite(str(tmp_path / "teach" / "star" / "0.png"), Showing("star", rng).frame())
+    for index, shape in enumerate(shapes):
+        for suffix in "png", "jpg":
+            cv2.imwrite(str(tmp_path / "test" / f"{index}.{suffix}"), rng.integers(256, size=(*shape, 3), dtype="u1"))
+    (tmp_path / "otp.toml").write_text(f'otp.front_end = "{front_end}"')
+    done = otp("try-cues", "teach", "test", "--json", cwd=tmp_path)
+    assert [json.loads(line)["cue"] for line in done.stdout.splitlines()] == [None] * 8, done.stderr

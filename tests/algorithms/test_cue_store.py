@@ -1,0 +1,95 @@
+import cv2
+import numpy as np
+import pytest
+
+from algorithms.otp.cues import CueBook
+from algorithms.otp.exemplar import encode_picture
+from algorithms.otp.paper_cues import PixelGas
+from algorithms.otp.shelf import MOST_CUES
+from algorithms.vision.sight import SHAPE, VECTOR_SIZES, Sight, unit
+from daemon.state.codec import flatten
+from tests.rig.classroom import Classroom
+
+PICTURE = np.zeros((40, 40, 3), np.uint8)
+
+
+@pytest.fixture
+def stored():
+    return Classroom().observe_cards(["star", "ring"]).dog.recogniser.snapshot()
+
+
+def first(stored):
+    return stored["prototypes"]["1"][0]
+
+
+def vector(size, value=0.1):
+    return np.full(size, value, np.float16)
+
+
+def random_cards(count):
+    rng = np.random.default_rng(0)
+    return [Sight(PICTURE, {SHAPE: unit(rng.normal(size=VECTOR_SIZES[SHAPE]))}, plain=True) for _ in range(count)]
+
+
+DAMAGE = {
+    "short vector": lambda s: first(s)["vectors"].update(shape=vector(254)),
+    "NaN vector": lambda s: first(s)["vectors"].update(shape=vector(255, np.nan)),
+    "huge vector": lambda s: first(s)["vectors"].update(shape=np.full(255, 1e30)),
+    "vector with no direction": lambda s: first(s)["vectors"].update(general=vector(2896, 0)),
+    "list for a vector": lambda s: first(s)["vectors"].update(shape=[0.1] * 255),
+    "short variants": lambda s: first(s)["variants"].update(shape=vector((2, 9))),
+    "NaN variants": lambda s: first(s)["variants"].update(shape=vector((2, 255), np.nan)),
+    "flat variants": lambda s: first(s)["variants"].update(shape=vector(255)),
+    "variants alone": lambda s: first(s)["variants"].update(hand=vector((2, 1258))),
+    "unknown space": lambda s: first(s)["vectors"].update(smell=vector(255)),
+    "no picture": lambda s: first(s).update(picture=b""),
+    "text for a picture": lambda s: first(s).update(picture="star"),
+    "cut picture": lambda s: first(s).update(picture=first(s)["picture"][:700]),
+    "hollow picture": lambda s: first(s).update(picture=b"\xff\xd8junk\xff\xd9"),
+    "PNG": lambda s: first(s).update(picture=cv2.imencode(".png", PICTURE)[1].tobytes()),
+    "huge picture": lambda s: first(s).update(picture=encode_picture(np.zeros((900, 900, 3), np.uint8), 900)),
+    "grey backdrop": lambda s: s.update(backdrops=[PICTURE[..., :1]]),
+    "float backdrop": lambda s: s.update(backdrops=[PICTURE / 2]),
+    "empty backdrop": lambda s: s.update(backdrops=[PICTURE[:0]]),
+    "low counter": lambda s: s.update(last_number=1),
+    "one number twice": lambda s: s["prototypes"].update({"01": s["prototypes"]["2"]}),
+    "negative number": lambda s: s["prototypes"].update({"-1": s["prototypes"]["2"]}),
+    "cue with no prototype": lambda s: s["prototypes"].update({"1": []}),
+    "NaN seconds": lambda s: s["seconds"].update({"1": np.nan}),
+    "too many cues": lambda s: s.update(last_number=999, prototypes={str(n): [first(s)] for n in range(1, 300)}),
+    "missing key": lambda s: s.pop("layout"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damaged_cues_are_refused(stored, damage):
+    DAMAGE[damage](stored)
+    with pytest.raises(ValueError):
+        CueBook("shape/1").restore(stored)
+
+
+def test_cues_are_restored_as_they_were_and_extra_keys_ignored(stored):
+    before, book = {name: bytes(leaf) for name, leaf in flatten(stored).items()}, CueBook("")
+    assert list(stored) == ["layout", "last_number", "seconds", "backdrops", "prototypes"]
+    first(stored)["later"] = stored["later"] = 1
+    book.restore(stored)
+    assert {name: bytes(leaf) for name, leaf in flatten(book.snapshot()).items()} == before
+
+
+def test_a_gas_for_another_frame_size_is_refused():
+    snapshot = PixelGas().snapshot()
+    with pytest.raises(ValueError, match="3072 pixels"):
+        PixelGas().restore(snapshot | {"weights": snapshot["weights"][:, :100]})
+
+
+def test_the_limit_on_cues_holds_however_they_come():
+    book, cards = CueBook("shape/1"), random_cards(MOST_CUES + 3)
+    book.teach([[card] for card in cards[: MOST_CUES - 1]])
+    assert not book.full
+    for index, card in enumerate(cards[MOST_CUES - 1 :]):
+        for frame, sight in enumerate([Sight(PICTURE, {})] * 5 + [card] * 15 + [Sight(PICTURE, {})] * 5):
+            book.observe(sight, 3 * index + frame / 10, None, ())
+    assert book.full and len(book.cues()) == MOST_CUES
+    assert book.split(1, [cards[0]] * 2, [cards[-1]] * 2) is None and book.teach([[cards[-1]]]) == {}
+    book.forget(2)
+    assert not book.full and book.split(1, [cards[0]] * 2, [cards[-1]] * 2)

@@ -2,7 +2,7 @@
 
 from dataclasses import MISSING, field
 from functools import cache
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +38,12 @@ def key(name: str, default: Any = MISSING, factory: Any = MISSING) -> Any:
 
 def dump(state: Stored) -> Snapshot:
     """Lists and dicts are copied; arrays are not."""
-    return _adapter(type(state)).dump_python(state, by_alias=True, warnings=False)
+    return _adapter(cast(type, type(state))).dump_python(state, by_alias=True, warnings=False)
 
 
 def load(kind: type[S], snapshot: Snapshot) -> S:
     """Ignores keys that it does not know, and raises ValueError for anything else that is wrong."""
-    return _adapter(kind).validate_python(snapshot)
+    return _adapter(cast(type, kind)).validate_python(snapshot)
 
 
 def require(condition: object, problem: str) -> None:

@@ -1,29 +1,63 @@
 """Growing Neural Gas (Fritzke, 1995): prototypes that follow a stream of vectors, and a graph between them."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from algorithms.snapshot import Snapshot
+from algorithms.snapshot import Count, Snapshot, Stored, array, dump, key, load, require
 
 Floats = NDArray[np.float64]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+_LARGEST = 1e100  # of a stored coordinate, so that a squared distance stays finite
 
 
 @dataclass(frozen=True)
-class GasRules:
+class GasRules(Stored):
     """The defaults are Fritzke's. A prototype is inserted when both conditions for it hold."""
 
-    winner_rate: float = 0.2
-    neighbour_rate: float = 0.006
-    max_age: int = 50
-    error_decay: float = 0.995
-    insert_error_share: float = 0.5
-    insert_every: int = 100
-    insert_above_mean_error: float = 0.0
-    max_prototypes: int = 1000
+    winner_rate: Share = key("winner_rate", 0.2)
+    neighbour_rate: Share = key("neighbour_rate", 0.006)
+    max_age: Count = key("max_age", 50)
+    error_decay: Share = key("error_decay", 0.995)
+    insert_error_share: Share = key("insert_error_share", 0.5)
+    insert_every: Count = key("insert_every", 100)
+    insert_above_mean_error: float = key("insert_above_mean_error", 0.0)
+    max_prototypes: Count = key("max_prototypes", 1000)
+
+    def validate(self) -> None:
+        require(self.insert_every > 0, "insert_every should be at least 1")
+
+
+@dataclass(frozen=True)
+class SavedGas(Stored):
+    """A GNG as it is stored. Each edge is two slots and an age."""
+
+    rules: GasRules = key("rules")
+    steps: Count = key("steps")
+    born: Count = key("born")
+    weights: Annotated[Floats, array("f", 2)] = key("weights")
+    half_norms: Annotated[Floats, array("f", 1, finite=False)] = key("half_norms")
+    errors: Annotated[Floats, array("f", 1)] = key("errors")
+    serials: Annotated[NDArray[np.int64], array("i", 1)] = key("serials")
+    edges: Annotated[NDArray[np.int32], array("i", 2)] = key("edges")
+
+    def validate(self) -> None:
+        live, sizes = self.serials >= 0, {len(part) for part in (self.weights, self.half_norms, self.errors)}
+        require(sizes == {len(live)} and self.edges.shape[1] == 3, "the GNG's arrays differ in size")
+        serials, ends = self.serials[live], self.edges[:, :2]
+        require(len(set(serials)) == len(serials) >= min(self.steps, 2), "the GNG has too few prototypes")
+        require(int(serials.max(initial=-1)) < self.born < 2**62, "the GNG's counter does not fit its prototypes")
+        weights = self.weights.astype(np.float64)
+        require((np.abs(weights) < _LARGEST).all(), "the GNG's prototypes are too large")
+        half_norms = np.where(live, np.square(weights).sum(axis=1) / 2, np.inf)
+        require(np.allclose(self.half_norms, half_norms), "the GNG's norms do not fit its prototypes")
+        joined = np.isin(ends, np.flatnonzero(live)).all() and (ends[:, 0] != ends[:, 1]).all()
+        require(joined, "an edge of the GNG does not join two prototypes")
 
 
 class GrowingNeuralGas:
@@ -167,27 +201,27 @@ class GrowingNeuralGas:
         self._half_norms = np.pad(self._half_norms, (0, more), constant_values=np.inf)
         self._edges += [{} for _ in range(more)]
 
-    def snapshot(self) -> Snapshot:
-        return {
-            "rules": asdict(self.rules),
-            "steps": self.steps,
-            "born": self._born,
-            "weights": self.weights.copy(),
-            "half_norms": self._half_norms.copy(),
-            "errors": self.errors.copy(),
-            "serials": self.serials.copy(),
-            "edges": np.array([(a, b, self._edges[a][b]) for a, b in sorted(self.edges())], np.int32).reshape(-1, 3),
-        }
+    def saved(self) -> SavedGas:
+        edges = np.array([(a, b, self._edges[a][b]) for a, b in sorted(self.edges())], np.int32).reshape(-1, 3)
+        arrays = self.weights.copy(), self._half_norms.copy(), self.errors.copy(), self.serials.copy()
+        return SavedGas(self.rules, self.steps, self._born, *arrays, edges)
 
     @classmethod
-    def restored(cls, snapshot: Snapshot) -> Self:
-        gas = cls(snapshot["weights"].shape[1], GasRules(**snapshot["rules"]))
-        gas.steps, gas._born = snapshot["steps"], snapshot["born"]
-        gas.weights, gas.errors, gas.serials, gas._half_norms = (
-            snapshot[name].copy() for name in ("weights", "errors", "serials", "half_norms")
+    def from_saved(cls, saved: SavedGas) -> Self:
+        gas = cls(saved.weights.shape[1], saved.rules)
+        gas.steps, gas._born, gas.serials = saved.steps, saved.born, saved.serials.astype(np.int64)
+        gas.weights, gas.errors, gas._half_norms = (
+            part.astype(np.float64) for part in (saved.weights, saved.errors, saved.half_norms)
         )
         gas._size = len(gas.slots)
         gas._edges = [{} for _ in gas.serials]
-        for a, b, age in snapshot["edges"].tolist():
+        for a, b, age in saved.edges.tolist():
             gas._edges[a][b] = gas._edges[b][a] = age
         return gas
+
+    def snapshot(self) -> Snapshot:
+        return dump(self.saved())
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> Self:
+        return cls.from_saved(load(SavedGas, snapshot))

@@ -29,7 +29,10 @@ class Stored:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
-        return core_schema.no_info_after_validator_function(lambda made: made.validate() or made, handler(source))
+        # The reference moves to the outer schema, or a second field of this class would skip `validate`.
+        fields = dict(handler.resolve_ref_schema(handler(source)))
+        ref = fields.pop("ref")
+        return core_schema.no_info_after_validator_function(lambda made: made.validate() or made, fields, ref=ref)
 
 
 def key(name: str, default: Any = MISSING, factory: Any = MISSING) -> Any:

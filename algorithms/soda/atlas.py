@@ -1,14 +1,29 @@
 """The GNG's map of the sensor space, and how often each option has been tried in each of its prototypes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from algorithms.gng import GasRules, GrowingNeuralGas
-from algorithms.snapshot import Snapshot
-from algorithms.soda.replay import NO_ACTION, Floats, Indices, Rows
+from algorithms.gng import GasRules, GrowingNeuralGas, SavedGas
+from algorithms.snapshot import Stored, key, require
+from algorithms.soda.replay import NO_ACTION, Floats, Indices, Matrix, Number, Rows
 
 _RULES = GasRules(winner_rate=0.05, neighbour_rate=0.001, max_age=100, insert_every=30, max_prototypes=80)
 _MOST_PROTOTYPES = 160
 _STRANGE = 6  # times the usual error: such a place gets a prototype at once, however seldom it is reached
+
+
+@dataclass(frozen=True)
+class SavedAtlas(Stored):
+    gas: SavedGas = key("gas")
+    tries: Matrix = key("tries")
+    usual_error: Number = key("usual_error")
+
+    def check(self, channels: int, primitives: int) -> None:
+        slots, dimensions = self.gas.weights.shape
+        fits = dimensions == 2 * channels and self.tries.shape == (2 * _MOST_PROTOTYPES, primitives)
+        require(fits and (self.tries >= 0).all(), "the map does not fit the body")
+        require(max(slots, self.gas.rules.max_prototypes) <= len(self.tries), "the map has too many prototypes")
 
 
 class Atlas:
@@ -49,14 +64,14 @@ class Atlas:
     def novelty(self, slots: Indices | int) -> Floats:
         return (1 + self.tries[slots]) ** -0.5
 
-    def snapshot(self) -> Snapshot:
-        return {"gas": self.gas.snapshot(), "tries": self.tries.copy(), "usual_error": self._usual_error}
+    def saved(self) -> SavedAtlas:
+        return SavedAtlas(self.gas.saved(), self.tries.copy(), self._usual_error)
 
     @classmethod
-    def restored(cls, snapshot: Snapshot) -> "Atlas":
+    def from_saved(cls, saved: SavedAtlas) -> "Atlas":
         atlas = cls(0, 0)
-        atlas.gas, atlas.tries = GrowingNeuralGas.restored(snapshot["gas"]), snapshot["tries"].copy()
-        atlas._usual_error = snapshot["usual_error"]
+        atlas.gas, atlas.tries = GrowingNeuralGas.from_saved(saved.gas), saved.tries.copy()
+        atlas._usual_error = saved.usual_error
         return atlas
 
 

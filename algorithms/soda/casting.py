@@ -1,20 +1,21 @@
 """What a policy does when it is lost: it follows one motion after another, as a dog casts about for a scent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from algorithms.soda.replay import NO_ACTION, Floats
+from algorithms.snapshot import Count, Stored, key
+from algorithms.soda.replay import NO_ACTION, Action, Floats, Number
 
 _STEPS_TO_BE_LOST, _LONGEST_CAST = 20, 12
 _CLEARLY_BETTER, _SETTLING_FOR_LESS = 0.15, 0.15  # shares of the value
 
 
 @dataclass
-class Casting:
-    motions: list[int] = field(default_factory=list)  # that it may follow
-    untried: list[int] = field(default_factory=list)
-    peak: float = -1e9  # of the value
-    lost_for: int = 0  # steps
-    motion: int = NO_ACTION
+class Casting(Stored):
+    motions: list[Count] = key("motions", factory=list)  # that it may follow
+    untried: list[Count] = key("untried", factory=list)
+    peak: Number = key("peak", -1e9)  # of the value
+    lost_for: Count = key("lost_for", 0)  # steps
+    motion: Action = key("motion", NO_ACTION)
 
     def steer(self, value: float, worth: Floats) -> int | None:
         """The primitive that overrules the policy, if any."""

@@ -1,16 +1,18 @@
 """One task's learning: its model, how to make that again, and the best policy so far."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from algorithms.snapshot import Snapshot
-from algorithms.soda.atlas import Atlas
+from algorithms.snapshot import Count, Stored, key, require
+from algorithms.soda.atlas import Atlas, SavedAtlas
 from algorithms.soda.conditions import Condition
 from algorithms.soda.model import Model, fit
-from algorithms.soda.policy import STYLES, Policy
-from algorithms.soda.replay import Floats, Rows
+from algorithms.soda.policy import STYLES, Policy, Style
+from algorithms.soda.replay import NO_ACTION, Floats, Matrix, Number, Rows
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design, Task
 
@@ -19,14 +21,14 @@ _FEWEST_TRIALS = 4  # episodes, before a policy is judged
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Stored):
     """A model follows from this and the replay, and this is far less to write to an SD card."""
 
-    rows: int
-    seed: int
-    values: Floats
-    atlas: Snapshot
-    condition: str | None
+    rows: Count = key("rows")
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = key("seed")
+    values: Matrix = key("values")
+    atlas: SavedAtlas = key("atlas")
+    condition: str | None = key("condition")
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,31 @@ class Refit:
 
 
 @dataclass
-class Course:
-    number: int
-    recipe: Recipe | None = None
-    model: Model | None = None
-    fresh: bool = False  # the recipe's model has yet to be adopted for the first time
-    refit_at: int = 0  # the learner's step
-    values: Floats = field(
-        default_factory=lambda: np.zeros((0, len(STYLES)), np.float32)
-    )  # of the rows that the model was fitted on
-    returns: list[tuple[int, float]] = field(default_factory=list)  # of the exams since the last verdict, by style
-    exams: list[tuple[int, float]] = field(default_factory=list)  # the latest of each style, whatever the model
-    finds: list[int] = field(default_factory=lambda: [0, 0])  # rewards found by exploring near, and far
-    best: Policy | None = None
-    best_return: float | None = None
-    contender: Policy | None = None  # the model's, where it led when training paused
+class Course(Stored):
+    number: Annotated[int, Field(ge=0, lt=2**14)] = key("number")
+    recipe: Recipe | None = key("recipe", None)
+    fresh: bool = key("fresh", False)  # the recipe's model has yet to be adopted for the first time
+    refit_at: Count = key("refit_at", 0)  # the learner's step
+    values: Matrix = key("values", factory=lambda: np.zeros((0, len(STYLES)), np.float32))  # of the model's rows
+    returns: list[tuple[Style, Number]] = key("returns", factory=list)  # of the exams since the last verdict
+    exams: list[tuple[Style, Number]] = key("exams", factory=list)  # the latest of each style, whatever the model
+    finds: tuple[Count, Count] = key("finds", (0, 0))  # rewards found by exploring near, and far
+    best: Policy | None = key("best", None)
+    best_return: Number | None = key("best_return", None)
+    contender: Policy | None = key("contender", None)  # the model's, where it led when training paused
+
+    def __post_init__(self) -> None:
+        self.model: Model | None = None  # never stored: the recipe makes it again
+
+    def check(self, design: Design, rows: Rows) -> None:
+        for policy in filter(None, (self.best, self.contender)):
+            policy.check(design)
+        require(self.values.shape[1] == len(STYLES) and len(self.values) <= len(rows), "values outrun the replay")
+        if recipe := self.recipe:
+            fits = recipe.rows <= len(rows) and recipe.values.shape == (recipe.rows, len(STYLES))
+            require(fits and (rows["action"][: recipe.rows] != NO_ACTION).any(), "a model does not fit the replay")
+            recipe.atlas.check(*design.size)
+            design.condition(recipe.condition)
 
     def plan_refit(self, rows: Rows, recent: Floats, atlas: Atlas, task: Task, seed: int) -> None:
         """`recent` are the values that the last model gave to the latest rows."""
@@ -59,7 +71,7 @@ class Course:
         values = np.zeros((len(rows), len(STYLES)), np.float32)
         values[len(rows) - len(recent) :] = recent
         values[: len(self.values)] = self.values
-        self.recipe = Recipe(len(rows), seed, values, atlas.snapshot(), task.condition)
+        self.recipe = Recipe(len(rows), seed, values, atlas.saved(), task.condition)
         self.model, self.fresh = None, True
 
     def job(self, rows: Rows, design: Design) -> Callable[[], Refit]:
@@ -109,27 +121,6 @@ class Course:
         if own:  # too few count towards the next model's verdict, or long episodes would never bring one
             self.returns = []
 
-    def snapshot(self) -> Snapshot:
-        policies = {
-            "best": self.best and self.best.snapshot(),
-            "contender": self.contender and self.contender.snapshot(),
-        }
-        recipe = self.recipe and vars(self.recipe)
-        return {
-            **vars(self),
-            **policies,
-            "model": None,
-            "recipe": recipe,
-            "returns": list(self.returns),
-            "exams": self.exams,
-        }
-
-    @classmethod
-    def restored(cls, snapshot: Snapshot) -> "Course":
-        policies = {name: snapshot[name] and Policy.restored(snapshot[name]) for name in ("best", "contender")}
-        recipe = snapshot["recipe"] and Recipe(**snapshot["recipe"])
-        return cls(**{**snapshot, **policies, "recipe": recipe, "returns": list(snapshot["returns"])})
-
     def _own_returns(self) -> list[float]:
         """Empty until there are enough to judge by."""
         own = [result for style, result in self.returns if style == self._style]
@@ -145,7 +136,7 @@ def _refit(rows: Rows, recipe: Recipe, number: int, design: Design) -> Refit:
     others = rows["scored_for"] != number
     met = Condition(recipe.condition, design.channels).holds(rows)[others] if recipe.condition else False
     rows["reward"][others] = rows["terminal"][others] = met
-    senses, atlas = Senses.fitted(rows["readings"], design.memory), Atlas.restored(recipe.atlas)
+    senses, atlas = Senses.fitted(rows["readings"], design.memory), Atlas.from_saved(recipe.atlas)
     positions = senses.position(rows["readings"], senses.memories(rows))
     atlas.survey(rows, positions)
     novelty = atlas.novelty(atlas.places(positions)).max(axis=1)

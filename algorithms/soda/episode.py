@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.soda.policy import STEPWISE
-from algorithms.soda.replay import NO_ACTION
-from algorithms.soda.task import BABBLE, TASK, Progress
+from algorithms.snapshot import Count, Stored, key, require
+from algorithms.soda.policy import STEPWISE, Style
+from algorithms.soda.replay import NO_ACTION, Action, Number
+from algorithms.soda.task import BABBLE, TASK, Phase, Progress
 
 _FOR_EVER = 2**31
 _EXAMS, _BRANCHING, _STROLLING, _EXPLORING_WHILE_FAILING = 0.3, 0.15, 0.6, 0.4  # shares of the episodes
@@ -15,20 +16,23 @@ _STEPS_TO_BE_STUCK, _LONGEST_DETOUR, _LONGEST_STROLL = 20, 60, 40
 
 
 @dataclass
-class Episode:
-    phase: str = BABBLE
-    exam: bool = False  # no exploring, so that it measures the policy
-    style: int = STEPWISE
-    stray_rate: float = 0.0
-    explore_at: int = 0  # its step
-    explore_until: int = 0
-    peak: float = -1e9  # of the value
-    peak_at: int = 0
-    stroll: int = 0  # steps of roaming before it really begins
-    steps: int = 0
-    discounted_return: float = 0.0
-    action: int = NO_ACTION
-    stray_steps: int = 0
+class Episode(Stored):
+    phase: Phase = key("phase", BABBLE)
+    exam: bool = key("exam", False)  # no exploring, so that it measures the policy
+    style: Style = key("style", STEPWISE)
+    stray_rate: Number = key("stray_rate", 0.0)
+    explore_at: Count = key("explore_at", 0)  # its step
+    explore_until: Count = key("explore_until", 0)
+    peak: Number = key("peak", -1e9)  # of the value
+    peak_at: Count = key("peak_at", 0)
+    stroll: Count = key("stroll", 0)  # steps of roaming before it really begins
+    steps: Count = key("steps", 0)
+    discounted_return: Number = key("discounted_return", 0.0)
+    action: Action = key("action", NO_ACTION)
+    stray_steps: Count = key("stray_steps", 0)
+
+    def validate(self) -> None:
+        require(self.action != NO_ACTION or not self.stray_steps, "the episode repeats no primitive")
 
     @classmethod
     def of_exploring(cls, phase: str, style: int = STEPWISE) -> "Episode":

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from algorithms.snapshot import Count, Stored, key, require
 from algorithms.soda.atlas import Atlas
 from algorithms.soda.model import Model
-from algorithms.soda.replay import NO_ACTION, Floats, Indices
+from algorithms.soda.replay import NO_ACTION, Action, Floats, Indices
 from algorithms.soda.task import Design
 
 FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, CRUISE = range(5)
@@ -26,19 +27,24 @@ class Place:
 
 
 @dataclass
-class Explorer:
+class Explorer(Stored):
     """It goes somewhere, by climbing, cruising or plan, and then follows the motion least tried there."""
 
-    far: bool = False  # its options run for longer, and climb less
-    kind: int = FOLLOW
-    target: int = 0  # a primitive, a channel or a prototype
-    sign: int = 1
-    steps_left: int = 0
-    correction: int = NO_ACTION  # of a cruise, while it is blocked
+    far: bool = key("far", False)  # its options run for longer, and climb less
+    kind: Count = key("kind", FOLLOW)
+    target: Count = key("target", 0)  # a primitive, a channel or a prototype
+    sign: int = key("sign", 1)
+    steps_left: Count = key("steps_left", 0)
+    correction: Action = key("correction", NO_ACTION)  # of a cruise, while it is blocked
+
+    def check(self, design: Design) -> None:
+        targets = {FOLLOW: design.primitives, CLIMB_CHANNEL: len(design.channels)}.get(self.kind, np.inf)
+        known = self.kind <= CRUISE and self.target < targets and self.correction < design.primitives
+        require(known and abs(self.sign) == 1, "exploring follows an unknown option")
 
     def babble(self, primitives: int, rng: np.random.Generator) -> int:
         """Before there is any model."""
-        if self.steps_left <= 0:
+        if self.steps_left <= 0 or self.kind != FOLLOW:
             self.kind, self.target, self.steps_left = FOLLOW, int(rng.integers(primitives)), int(rng.integers(1, 9))
         self.steps_left -= 1
         return self.target
@@ -50,7 +56,8 @@ class Explorer:
         if design.seizing and (chance := self._rare_chance(place, model)) is not None and rng.random() < _SEIZING:
             return chance
         overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
-        if self.steps_left <= 0 or overshot or (place.switched and self.kind != CRUISE):
+        gone = self.kind == CRUISE and self.target not in model.cruises
+        if self.steps_left <= 0 or overshot or gone or (place.switched and self.kind != CRUISE):
             self._pick(place, model, atlas, design, roam or self.kind != FOLLOW, rng)
         self.steps_left -= 1
         if self.kind == FOLLOW:

@@ -1,24 +1,33 @@
 """Randomised trees for each action, which say which past steps are like the present one."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.soda.replay import Floats, Indices
+from algorithms.snapshot import Stored, array, key, require
+from algorithms.soda.replay import Floats, IndexVector, Indices, Vector, within
 
 TREES, LEAF = 12, 4
 
 
 @dataclass(frozen=True)
-class Forest:
+class Forest(Stored):
     """All the trees' nodes in flat arrays. A leaf leads to itself."""
 
-    roots: Indices  # actions x trees
-    feature: Indices
-    threshold: NDArray[np.float32]
-    children: Indices  # two for each node
+    roots: Annotated[Indices, array("i", 2)] = key("roots")  # actions x trees
+    feature: IndexVector = key("feature")
+    threshold: Vector = key("threshold")
+    children: IndexVector = key("children")  # two for each node
+
+    def validate(self) -> None:
+        nodes = len(self.feature)
+        require(len(self.children) == 2 * nodes == 2 * len(self.threshold), "the trees' arrays differ in size")
+        require(self.roots.dtype == self.children.dtype == np.int32, "the trees' nodes should be 32-bit numbers")
+        require(self.roots.size and within(self.roots, nodes) and within(self.children, nodes), "a tree lacks a node")
+        onward = self.children.reshape(-1, 2) - np.arange(nodes)[:, None]
+        require(((onward > 0).all(axis=1) | (onward == 0).all(axis=1)).all(), "a tree has a cycle")
 
     def leaves(self, features: NDArray[np.float32]) -> Indices:
         nodes, children, feature, threshold = self.roots, self.children.take, self.feature.take, self.threshold.take

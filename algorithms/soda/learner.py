@@ -1,25 +1,56 @@
 """The default SODA learner."""
 
 from collections.abc import Callable
-from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.snapshot import Snapshot, restore_generator
-from algorithms.soda.atlas import Atlas, chart
-from algorithms.soda.casting import Casting
+from algorithms.snapshot import Count, GeneratorState, Snapshot, Stored, dump, key, load, require, restore_generator
+from algorithms.soda.atlas import Atlas, SavedAtlas, chart
 from algorithms.soda.conditions import Condition
 from algorithms.soda.course import Course, Refit
 from algorithms.soda.episode import Episode
 from algorithms.soda.explorer import Explorer, Place
-from algorithms.soda.policy import STEPWISE, STYLES, Pilot
-from algorithms.soda.replay import NO_ACTION, Floats, Replay
-from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Task
+from algorithms.soda.policy import STEPWISE, STYLES, Pilot, SavedPilot
+from algorithms.soda.replay import NO_ACTION, Floats, Replay, SavedReplay
+from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Table, Task
 
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
 _GROWTH_BETWEEN_REFITS = 12  # a twelfth of the replay, so that the cost of each step levels off
 _ANY_STYLE, _FAR_WITH_A_SWITCH, _FAR_WITHOUT = 0.3, 0.15, 0.7  # shares of the episodes
+
+
+@dataclass(frozen=True)
+class SavedSoda(Stored):
+    steps: Count = key("steps")
+    progress: dict[str, Progress] = key("progress")
+    rng: GeneratorState = key("rng")
+    replay: SavedReplay = key("replay")
+    atlas: SavedAtlas = key("atlas")
+    courses: dict[str, Course] = key("courses")
+    task: Task = key("task")
+    episode: Episode = key("episode")
+    explorer: Explorer = key("explorer")
+    pilot: SavedPilot | None = key("uses")
+    recent_values: Table = key("recent_values")
+    motions: dict[str, list[Count]] = key("motions", factory=dict)
+
+    def check(self, design: Design) -> None:
+        rows, courses = self.replay.rows(*design.size), self.courses.values()
+        steps = np.count_nonzero(rows["action"] != NO_ACTION)
+        require((rows["action"][:1] == NO_ACTION).all(), "the replay has no start")
+        require(steps >= min(max(self.steps, self.episode.steps), _FIRST_REFIT), "the replay lacks steps")
+        require(len({course.number for course in courses}) == len(courses), "two tasks share a number")
+        require(all(course.refit_at >= _FIRST_REFIT for course in courses), "a refit is due before there are steps")
+        require(all(len(values) == len(STYLES) for values in self.recent_values), "the recent values are not sound")
+        motions = [self.episode.action, *(motion for own in self.motions.values() for motion in own)]
+        require(max(motions) < design.primitives, "the policy follows an unknown primitive")
+        self.atlas.check(*design.size)
+        self.explorer.check(design)
+        for course in courses:
+            course.check(design, rows)
+        if self.pilot:
+            self.pilot.check(design.primitives)
 
 
 class Soda:
@@ -36,7 +67,7 @@ class Soda:
         self._condition: Condition | None = None
         self._episode, self._explorer = Episode(), Explorer()
         self._pilot: Pilot | None = None
-        self._stored_uses: Snapshot | None = None  # the pilot's, from a snapshot, until the model is made again
+        self._stored_uses: SavedPilot | None = None  # the pilot's, from a snapshot, until the model is made again
         self._motions: dict[str, list[int]] = {}  # by task: those that its policy may cast about with
         self._remembered: Floats | None = None
         self._recent_values: list[list[float]] = []  # of the latest rows, by style
@@ -132,7 +163,7 @@ class Soda:
         progress.episodes += 1
         course = self._course
         if success and (episode.explore_at < episode.steps <= episode.explore_until or not course.best):
-            course.finds = [count + (far == self._explorer.far) for far, count in enumerate(course.finds)]
+            course.finds = course.finds[0] + (not self._explorer.far), course.finds[1] + self._explorer.far
         if episode.uses_policy and course.best:
             course.tried(episode.style, episode.discounted_return, episode.exam)
         if episode.exam:
@@ -184,37 +215,32 @@ class Soda:
         return chart(self._atlas.gas, self._atlas.tries.sum(axis=1))
 
     def snapshot(self) -> Snapshot:
-        uses = self._stored_uses
-        if pilot := self._pilot:
-            leaves = np.flatnonzero(pilot.uses)
-            uses = {"leaves": leaves, "counts": pilot.uses[leaves], "motion": pilot.motion, "peak": pilot.peak}
-            uses["casting"] = asdict(pilot.casting)
-        return {
-            "steps": self.steps,
-            "progress": {name: progress.snapshot() for name, progress in self.progress.items()},
-            "rng": self._rng.bit_generator.state,
-            "replay": self._replay.snapshot(),
-            "atlas": self._atlas.snapshot(),
-            "courses": {name: course.snapshot() for name, course in self._courses.items()},
-            "task": asdict(self.task),
-            "episode": asdict(self._episode),
-            "explorer": asdict(self._explorer),
-            "uses": uses,
-            "motions": dict(self._motions),
-            "recent_values": np.array(self._recent_values),
-        }
+        saved = SavedSoda(
+            self.steps,
+            self.progress,
+            dict(self._rng.bit_generator.state),
+            self._replay.saved(),
+            self._atlas.saved(),
+            self._courses,
+            self.task,
+            self._episode,
+            self._explorer,
+            self._pilot.saved() if self._pilot else self._stored_uses,
+            self._recent_values,
+            self._motions,
+        )
+        return dump(saved)
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.steps, self._rng = snapshot["steps"], restore_generator(snapshot["rng"])
-        self.progress = {name: Progress.restored(progress) for name, progress in snapshot["progress"].items()}
-        self._replay.restore(snapshot["replay"])
-        self._atlas = Atlas.restored(snapshot["atlas"])
-        self._courses = {name: Course.restored(course) for name, course in snapshot["courses"].items()}
-        if snapshot["task"]["name"]:
-            self._set_task(Task(**snapshot["task"]))
-        self._episode, self._explorer = Episode(**snapshot["episode"]), Explorer(**snapshot["explorer"])
-        self._stored_uses, self._recent_values = snapshot["uses"], snapshot["recent_values"].tolist()
-        self._motions = dict(snapshot.get("motions", {}))
+        saved, design = load(SavedSoda, snapshot), self._design
+        saved.check(design)
+        self.steps, self.progress, self._rng = saved.steps, saved.progress, restore_generator(saved.rng)
+        self._replay = Replay(len(design.channels), saved.replay.rows(*design.size))
+        self._atlas, self._courses, self._motions = Atlas.from_saved(saved.atlas), saved.courses, saved.motions
+        self._episode, self._explorer = saved.episode, saved.explorer
+        self._stored_uses, self._recent_values = saved.pilot, saved.recent_values
+        if saved.task.name:
+            self._set_task(saved.task)
 
     def _unfitted(self) -> Course | None:
         """After a restart, every task's model is made again before anything is decided without it."""
@@ -222,7 +248,7 @@ class Soda:
 
     def _set_task(self, task: Task) -> None:
         self.task, self._remembered = task, None
-        self._condition = Condition(task.condition, self._design.channels) if task.condition else None
+        self._condition = self._design.condition(task.condition)
         self.progress.setdefault(task.name, Progress())
         self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
 
@@ -244,9 +270,8 @@ class Soda:
         # Outside an exam, exploring takes over where it is lost.
         motions = self._motions.get(self.task.name, []) if self._episode.exam else []
         self._pilot = pilot = Pilot(self._course.model.policies[self._episode.style], self._design, motions)
-        if stored := self._stored_uses:
-            pilot.uses[stored["leaves"]], pilot.motion, pilot.peak = stored["counts"], stored["motion"], stored["peak"]
-            pilot.casting = Casting(**deepcopy(stored.get("casting", {})))
+        if self._stored_uses:
+            pilot.restore(self._stored_uses)
         return pilot
 
     def _is_last(self, readings: Floats) -> bool:

@@ -1,22 +1,52 @@
 """SODA as published: a GNG of raw readings, options by SARSA over Top-3 states, and the task over those options."""
 
 from collections.abc import Callable
-from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from algorithms.gng import GasRules, GrowingNeuralGas
-from algorithms.snapshot import Snapshot, restore_generator
+from algorithms.gng import GasRules, GrowingNeuralGas, SavedGas
+from algorithms.snapshot import Count, GeneratorState, Snapshot, Stored, dump, key, load, require, restore_generator
 from algorithms.soda.atlas import chart
-from algorithms.soda.conditions import Condition
-from algorithms.soda.replay import NO_ACTION, Floats, Replay
-from algorithms.soda.sarsa import CLIMB, MOTIONS, Options, Table
-from algorithms.soda.task import BABBLE, OPTIONS, TASK, Design, Progress, Score, Task
+from algorithms.soda.replay import NO_ACTION, Action, Floats, Number, Replay, SavedReplay
+from algorithms.soda.sarsa import CLIMB, MOTIONS, Options, Run, SavedTable, Table
+from algorithms.soda.task import BABBLE, OPTIONS, TASK, Design, Phase, Progress, Score, Task
 
 _RULES = GasRules(insert_every=50, max_prototypes=100)
 _DISCOUNT, _EXPLORATION, _LONGEST_HISTORY = 0.99, 0.1, 4000
+
+
+@dataclass
+class Choice(Stored):
+    """The task's latest decision, and the reward that has followed it."""
+
+    state: str = key("state")
+    action: Count = key("action")
+    reward: Number = key("reward", 0.0)
+    discount: Number = key("discount", 1.0)
+    climbed: bool = key("climbed", False)
+
+
+@dataclass(frozen=True)
+class SavedPaperSoda(Stored):
+    steps: Count = key("steps")
+    task: Task = key("task")
+    progress: dict[str, Progress] = key("progress")
+    rng: GeneratorState = key("rng")
+    gas: SavedGas = key("gas")
+    options: SavedTable = key("options")
+    tables: dict[str, SavedTable] = key("tables")
+    visits: dict[str, Count] = key("visits")
+    history: SavedReplay = key("history")
+    place: tuple[Phase, Action, Count, Run | None, Choice | None] = key("place")  # with the last action, and the steps
+
+    def check(self, design: Design) -> None:
+        _, action, _, run, _ = self.place
+        require(self.gas.weights.shape[1] == len(design.channels), "the map does not fit the body")
+        require(self.gas.steps >= min(self.steps, 2), "the map lacks steps")
+        require(max([action, run.option, *run.queue] if run else [action]) < design.primitives, "unknown primitive")
+        require(not self.task.name or self.task.name in self.progress, "the task under way has no progress")
 
 
 class Chooser:
@@ -25,32 +55,32 @@ class Chooser:
     def __init__(self, options: Options, table: Table, rng: np.random.Generator | None = None) -> None:
         self.decisions = 0
         self.options, self._table, self._rng = options, table, rng  # with no generator it does not learn
-        self.choice: dict[str, Any] | None = None
+        self.choice: Choice | None = None
 
     def act(self, readings: Floats) -> int:
         options = self.options
         if (primitive := options.act(readings)) is not None:
             return primitive
         prototype = options.nearest(readings)
-        if self.choice and self.choice["action"] < options.motions and not self.choice["climbed"]:
-            self.choice["climbed"] = True
+        if self.choice and self.choice.action < options.motions and not self.choice.climbed:
+            self.choice.climbed = True
             if (primitive := options.start(CLIMB, readings)) is not None:
                 return primitive
         action = self._table.choose(str(prototype), options.primitives, self._rng, _EXPLORATION)
         self.finish(self._table.value(str(prototype), action))
-        self.choice = {"state": str(prototype), "action": action, "reward": 0.0, "discount": 1.0, "climbed": False}
+        self.choice = Choice(str(prototype), action)
         self.decisions += 1
         primitive = options.start(action, readings) if action < options.motions else None
         return action if primitive is None else primitive
 
     def reward(self, reward: float) -> None:
         if self.choice:
-            self.choice["reward"] += self.choice["discount"] * reward
-            self.choice["discount"] *= _DISCOUNT
+            self.choice.reward += self.choice.discount * reward
+            self.choice.discount *= _DISCOUNT
 
     def finish(self, next_value: float) -> None:
         if (choice := self.choice) and self._rng:
-            self._table.update(choice["state"], choice["action"], choice["reward"] + choice["discount"] * next_value)
+            self._table.update(choice.state, choice.action, choice.reward + choice.discount * next_value)
         self.choice = None
 
 
@@ -96,7 +126,7 @@ class PaperSoda:
 
     def learn(self, readings: Floats, score: Score | None) -> Score:
         if len(self._history.rows) > _LONGEST_HISTORY:
-            self._history.restore({"rows": self._history.rows[-_LONGEST_HISTORY // 2 :].tobytes()})
+            self._history = Replay(len(readings), self._history.rows[-_LONGEST_HISTORY // 2 :])
         self._history.add(readings, self._action)
         self.steps += 1
         self._episode_steps += 1
@@ -146,39 +176,34 @@ class PaperSoda:
         return chart(self._gas, self._visits_by_slot())
 
     def snapshot(self) -> Snapshot:
-        return {
-            "steps": self.steps,
-            "task": asdict(self.task),
-            "progress": {name: progress.snapshot() for name, progress in self.progress.items()},
-            "rng": self._rng.bit_generator.state,
-            "gas": self._gas.snapshot(),
-            "options": self._options.table.snapshot(),
-            "tables": {name: table.snapshot() for name, table in self._tables.items()},
-            "visits": dict(self._visits),
-            "history": self._history.snapshot(),
-            "place": deepcopy(
-                [self._phase, self._action, self._episode_steps, self._options.running, self._chooser.choice]
-            ),
-        }
+        saved = SavedPaperSoda(
+            self.steps,
+            self.task,
+            self.progress,
+            dict(self._rng.bit_generator.state),
+            self._gas.saved(),
+            self._options.table.saved(),
+            {name: table.saved() for name, table in self._tables.items()},
+            self._visits,
+            self._history.saved(),
+            (self._phase, self._action, self._episode_steps, self._options.running, self._chooser.choice),
+        )
+        return dump(saved)
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.steps, self._rng, self._visits = (
-            snapshot["steps"],
-            restore_generator(snapshot["rng"]),
-            {**snapshot["visits"]},
-        )
-        self.progress = {name: Progress.restored(progress) for name, progress in snapshot["progress"].items()}
-        self._gas = GrowingNeuralGas.restored(snapshot["gas"])
-        self._options = Options(self._gas, self._design.primitives, Table.restored(snapshot["options"]), self._rng)
-        self._tables = {name: Table.restored(table) for name, table in snapshot["tables"].items()}
-        self._history.restore(snapshot["history"])
-        self._set_task(Task(**snapshot["task"]))
-        self._phase, self._action, self._episode_steps, *running = deepcopy(snapshot["place"])
-        self._options.running, self._chooser.choice = running
+        saved, design = load(SavedPaperSoda, snapshot), self._design
+        saved.check(design)
+        self.steps, self.progress, self._visits = saved.steps, saved.progress, saved.visits
+        self._rng, self._gas = restore_generator(saved.rng), GrowingNeuralGas.from_saved(saved.gas)
+        self._options = Options(self._gas, design.primitives, Table.from_saved(saved.options), self._rng)
+        self._tables = {name: Table.from_saved(table) for name, table in saved.tables.items()}
+        self._history = Replay(len(design.channels), saved.history.rows(*design.size))
+        self._set_task(saved.task)
+        self._phase, self._action, self._episode_steps, self._options.running, self._chooser.choice = saved.place
 
     def _set_task(self, task: Task) -> None:
         self.task = task
-        self._condition = Condition(task.condition, self._design.channels) if task.condition else None
+        self._condition = self._design.condition(task.condition)
         self._chooser = Chooser(self._options, self._tables.setdefault(task.name, Table()), self._rng)
 
     def _visits_by_slot(self) -> Floats:

@@ -1,38 +1,54 @@
 """A learned task: which option to run, and when to give it up for another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from algorithms.snapshot import Snapshot
+from algorithms.snapshot import Stored, key, require
 from algorithms.soda.casting import Casting
 from algorithms.soda.forest import Forest
-from algorithms.soda.replay import NO_ACTION, Floats, Indices
+from algorithms.soda.replay import NO_ACTION, Action, Floats, IndexVector, Indices, Vector, within
 from algorithms.soda.senses import Senses
 from algorithms.soda.task import Design
 
 STEPWISE, RETRACED = STYLES = 0, 1
+Style = Annotated[int, Field(ge=0, lt=len(STYLES))]
 # By style: the bonus for going on with a motion, and the cost of each repeat, as shares of what is at stake.
 _COMMITMENT, _WEARINESS = (0.005, 0.02), (0.02, 0.005)
 
 
 @dataclass(frozen=True)
-class Policy:
-    senses: Senses
-    forest: Forest
-    style: int
-    values: Floats  # for each leaf
-    preferences: Floats  # likewise: in units of value where stepwise, and as a share of it where retraced
+class Policy(Stored):
+    senses: Senses = key("senses")
+    forest: Forest = key("forest")
+    style: Style = key("style")
+    values: Vector = key("values")  # for each leaf
+    preferences: Vector = key("preferences")  # likewise: in units of value if stepwise, as a share of it if retraced
 
-    def snapshot(self) -> Snapshot:
-        return {**vars(self), "senses": vars(self.senses), "forest": vars(self.forest)}
-
-    @classmethod
-    def restored(cls, snapshot: Snapshot) -> "Policy":
-        return cls(**{**snapshot, "senses": Senses(**snapshot["senses"]), "forest": Forest(**snapshot["forest"])})
+    def check(self, design: Design) -> None:
+        rest, forest = self.senses.rest, self.forest
+        require((len(rest), len(forest.roots)) == design.size, "a policy does not fit the body")
+        require(len(self.values) == len(self.preferences) == len(forest.feature), "a policy's arrays differ in size")
+        require(within(forest.feature, len(rest) + np.isfinite(rest).sum()), "a tree splits on an unknown channel")
 
     def value(self, leaves: Indices) -> float:
         return float(self.values.take(leaves).sum(axis=1).max()) / leaves.shape[1]
+
+
+@dataclass(frozen=True)
+class SavedPilot(Stored):
+    leaves: IndexVector = key("leaves")
+    uses: Vector = key("counts")
+    motion: Action = key("motion")
+    peak: float = key("peak")
+    casting: Casting = key("casting", factory=Casting)
+
+    def check(self, primitives: int) -> None:
+        require(len(self.leaves) == len(self.uses) and (self.leaves >= 0).all(), "the leaves in use are not sound")
+        motions = self.motion, self.casting.motion, *self.casting.motions, *self.casting.untried
+        require(max(motions) < primitives, "the policy follows an unknown primitive")
 
 
 class Pilot:
@@ -76,3 +92,12 @@ class Pilot:
         self.decisions += primitive != self.motion
         self.motion = primitive
         self.uses[leaves[primitive]] += 1
+
+    def saved(self) -> SavedPilot:
+        leaves = np.flatnonzero(self.uses)
+        return SavedPilot(leaves, self.uses[leaves], self.motion, self.peak, self.casting)
+
+    def restore(self, saved: SavedPilot) -> None:
+        known = saved.leaves < len(self.uses)  # another version of the trees' library may have grown other trees
+        self.uses[saved.leaves[known]], self.motion, self.peak = saved.uses[known], saved.motion, saved.peak
+        self.casting = replace(saved.casting, untried=list(saved.casting.untried))

@@ -1,18 +1,32 @@
 """Every primitive step taken, up to a bound. All options and tasks learn from it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from algorithms.snapshot import Snapshot
+from algorithms.snapshot import Stored, array, key, require
 
 CAPACITY = 60_000
 NO_ACTION, NO_TASK = -1, -1
+LARGEST = 1e30  # of a reading or reward, so that float32 holds what is worked out from it
 
 Rows = NDArray[np.void]
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
+# The types of stored fields.
+Vector = Annotated[Floats, array("f", 1)]
+Matrix = Annotated[Floats, array("f", 2)]
+IndexVector = Annotated[Indices, array("i", 1)]
+Flags = Annotated[NDArray[np.bool_], array("b", 1)]
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Action = Annotated[int, Field(ge=NO_ACTION)]
+
+
+def within(indices: Any, count: int) -> bool:
+    return bool(np.all((np.asarray(indices) >= 0) & (np.asarray(indices) < count)))
 
 
 def row_type(channels: int) -> np.dtype[np.void]:
@@ -28,10 +42,25 @@ def row_type(channels: int) -> np.dtype[np.void]:
     )
 
 
+@dataclass(frozen=True)
+class SavedReplay(Stored):
+    packed: bytes = key("rows")
+
+    def rows(self, channels: int, primitives: int) -> Rows:
+        """Raises ValueError unless they suit such a body."""
+        require(len(self.packed) % row_type(channels).itemsize == 0, "the replay's size does not fit the body")
+        rows = np.frombuffer(self.packed, row_type(channels))
+        require(within(rows["action"] - NO_ACTION, primitives + 1), "the replay holds an unknown primitive")
+        sound = all((np.abs(rows[column]) <= LARGEST).all() for column in ("readings", "reward"))
+        require(sound, "the replay holds NaN, or a number that is too large")
+        return rows
+
+
 class Replay:
-    def __init__(self, channels: int) -> None:
-        self._buffer = np.zeros(1024, row_type(channels))
-        self._size = 0
+    def __init__(self, channels: int, rows: Rows | None = None) -> None:
+        spare = np.zeros(1024, row_type(channels))
+        self._buffer = spare if rows is None else np.concatenate([rows, spare])
+        self._size = len(self._buffer) - len(spare)
 
     @property
     def rows(self) -> Rows:
@@ -67,12 +96,8 @@ class Replay:
         self._buffer["action"][0] = NO_ACTION
         return kept
 
-    def snapshot(self) -> Snapshot:
-        return {"rows": self.rows.tobytes()}
-
-    def restore(self, snapshot: Snapshot) -> None:
-        rows = np.frombuffer(snapshot["rows"], self._buffer.dtype)
-        self._buffer, self._size = np.concatenate([rows, np.zeros(1024, rows.dtype)]), len(rows)
+    def saved(self) -> SavedReplay:
+        return SavedReplay(self.rows.tobytes())
 
 
 def latest_where(happened: NDArray[np.bool_], rows: Rows) -> Indices:

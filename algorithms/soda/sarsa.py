@@ -1,17 +1,39 @@
 """The paper's options, learned by SARSA. The paper gives no constants for it, so these are ours."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from algorithms.gng import GrowingNeuralGas
-from algorithms.snapshot import Snapshot
-from algorithms.soda.replay import Floats
+from algorithms.snapshot import Count, Stored, key, require
+from algorithms.soda.replay import Action, Floats, Number
+from algorithms.soda.task import Table as Entries
 
 CLIMB, MOTIONS = -1, 4  # an option is the climb, or the trajectory of one of the first primitives
 _RATE, _DISCOUNT, _EXPLORATION = 0.1, 0.9, 0.1
 _SUMMIT = 2.0  # the paper's radius, in raw units
 _LONGEST_CLIMB, _LONGEST_TRAJECTORY = 10, 30
+
+
+@dataclass(frozen=True)
+class SavedTable(Stored):
+    states: bytes = key("states")  # one on each line
+    entries: Entries = key("entries")  # a state's line, an action and its value
+
+    def validate(self) -> None:
+        states = self.states.decode().count("\n") + 1
+        require(all(len(entry) == 3 and 0 <= entry[0] < states for entry in self.entries), "a table lacks a state")
+
+
+@dataclass
+class Run(Stored):
+    """The option under way."""
+
+    option: Action = key("option")
+    home: int = key("home")  # the serial of its prototype
+    steps: Count = key("steps", 0)
+    last: tuple[str, Count, Number] | None = key("last", None)  # state, action and closeness
+    queue: list[Count] = key("queue", factory=list)
 
 
 class Table:
@@ -31,14 +53,14 @@ class Table:
         old = self.value(state, action)
         self.rows.setdefault(state, {})[action] = old + _RATE * (target - old)
 
-    def snapshot(self) -> Snapshot:
-        entries = [(index, *entry) for index, row in enumerate(self.rows.values()) for entry in row.items()]
-        return {"states": "\n".join(self.rows).encode(), "entries": np.array(entries)}
+    def saved(self) -> SavedTable:
+        entries = [[index, *entry] for index, row in enumerate(self.rows.values()) for entry in row.items()]
+        return SavedTable("\n".join(self.rows).encode(), entries)
 
     @classmethod
-    def restored(cls, snapshot: Snapshot) -> "Table":
-        table, states = cls(), snapshot["states"].decode().split("\n")
-        for index, action, value in snapshot["entries"].tolist():
+    def from_saved(cls, saved: SavedTable) -> "Table":
+        table, states = cls(), saved.states.decode().split("\n")
+        for index, action, value in saved.entries:
             table.rows.setdefault(states[int(index)], {})[int(action)] = value
         return table
 
@@ -50,14 +72,14 @@ class Options:
         self, gas: GrowingNeuralGas, primitives: int, table: Table, rng: np.random.Generator | None = None
     ) -> None:
         self.primitives, self.motions, self.table = primitives, min(MOTIONS, primitives), table
-        self.running: dict[str, Any] | None = None
+        self.running: Run | None = None
         self._gas, self._rng = gas, rng
 
     def nearest(self, readings: Floats) -> int:
         return int(self._gas.serials[self._gas.squared_distances(readings).argmin()])
 
     def start(self, option: int, readings: Floats) -> int | None:
-        self.running = {"option": option, "home": self.nearest(readings), "steps": 0, "last": None, "queue": []}
+        self.running = Run(option, self.nearest(readings))
         return self.act(readings)
 
     def act(self, readings: Floats) -> int | None:
@@ -66,17 +88,17 @@ class Options:
             return None
         distances = self._gas.squared_distances(readings)
         top = self._gas.serials[np.argsort(distances, kind="stable")[:3]].tolist()
-        own = distances[self._gas.serials == run["home"]].min(initial=np.inf)
-        closeness, climbing, left = 1 / max(float(own), 1.0), run["option"] == CLIMB, top[0] != run["home"]
+        own = distances[self._gas.serials == run.home].min(initial=np.inf)
+        closeness, climbing, left = 1 / max(float(own), 1.0), run.option == CLIMB, top[0] != run.home
         arrived = climbing and own <= _SUMMIT**2
-        ended = left or arrived or run["steps"] >= (_LONGEST_CLIMB if climbing else _LONGEST_TRAJECTORY)
-        run["steps"] += 1
-        if run["queue"] and not ended:
-            return run["queue"].pop(0)
-        state = f"{run['option']} {top}"
+        ended = left or arrived or run.steps >= (_LONGEST_CLIMB if climbing else _LONGEST_TRAJECTORY)
+        run.steps += 1
+        if run.queue and not ended:
+            return run.queue.pop(0)
+        state = f"{run.option} {top}"
         action = self.table.choose(state, self.primitives if climbing else self.motions, self._rng, _EXPLORATION)
-        if run["last"] and self._rng:
-            last_state, last_action, last_closeness = run["last"]
+        if run.last and self._rng:
+            last_state, last_action, last_closeness = run.last
             reward = (closeness if arrived else closeness - last_closeness - 1) if climbing else closeness * (not left)
             self.table.update(
                 last_state, last_action, reward + _DISCOUNT * self.table.value(state, action) * (not ended)
@@ -84,9 +106,9 @@ class Options:
         if ended:
             self.running = None
             return None
-        run["last"] = [state, action, closeness]
+        run.last = state, action, closeness
         if climbing:
             return action
         # A primitive cannot be done in part, so the correction is one step in three.
-        run["queue"] = [run["option"], action]
-        return run["option"]
+        run.queue = [run.option, action]
+        return run.option

@@ -1,24 +1,30 @@
 """Raw readings made fit to learn from. Everything is worked out from the readings, not from what they mean."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.soda.replay import Floats, Rows, latest_where
+from algorithms.snapshot import Stored, array, key, require
+from algorithms.soda.replay import Flags, Floats, Rows, Vector, latest_where
 
 _SWITCH_WEIGHT = 1.5  # a switch that flips matters more than any one reading's drift
 
 
 @dataclass(frozen=True)
-class Senses:
+class Senses(Stored):
     """A channel that often rests at one exact value has lost sight of something: its last other value is remembered."""
 
-    rest: Floats  # NaN for a channel that has none
-    switches: NDArray[np.bool_]  # two values at most
-    logarithmic: NDArray[np.bool_]
-    low: Floats
-    span: Floats
+    rest: Annotated[Floats, array("f", 1, finite=False)] = key("rest")  # NaN for a channel that has none
+    switches: Flags = key("switches")  # two values at most
+    logarithmic: Flags = key("logarithmic")
+    low: Vector = key("low")
+    span: Vector = key("span")
+
+    def validate(self) -> None:
+        sizes = {len(part) for part in (self.rest, self.switches, self.logarithmic, self.low, self.span)}
+        require(len(sizes) == 1 and self.span.all(), "the channels' scales do not fit together")
 
     @classmethod
     def fitted(cls, readings: Floats, memory: bool = True) -> "Senses":

@@ -1,15 +1,31 @@
 """What SODA is asked to do, on what body, and with which of its parts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Annotated, Any, Protocol
 
 import numpy as np
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 
-from algorithms.snapshot import Snapshot
-from algorithms.soda.replay import Floats
+from algorithms.snapshot import Count, Snapshot, Stored, key, require
+from algorithms.soda.conditions import Condition
+from algorithms.soda.replay import Floats, Number
 
 BABBLE, OPTIONS, TASK = PHASES = "babble", "options", "task"
+
+
+def _known_phase(phase: str) -> str:
+    require(phase in PHASES, f"should be one of {', '.join(PHASES)}, not {phase[:40]!r}")
+    return phase
+
+
+Phase = Annotated[str, AfterValidator(_known_phase)]
+# Rows of numbers: lists in memory, and one array when stored.
+Table = Annotated[
+    list[list[Number]],
+    BeforeValidator(lambda rows: rows.tolist() if isinstance(rows, np.ndarray) else rows),
+    PlainSerializer(lambda rows: np.array(rows, np.float64)),
+]
 
 # The body's own, which takes over while exploring: from the readings and the last primitive to the next, if any.
 Reflex = Callable[[Floats, int], int | None]
@@ -31,11 +47,19 @@ class Design:
     retracing: bool = True
     seizing: bool = True
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self.channels), self.primitives
+
+    def condition(self, text: str | None) -> Condition | None:
+        """Raises ValueError for one that cannot be read, or names a channel that the body lacks."""
+        return Condition(text, self.channels) if text else None
+
 
 @dataclass(frozen=True)
-class Task:
-    name: str
-    condition: str | None = None  # scores the steps that the world or a person did not score for this task
+class Task(Stored):
+    name: str = key("name")
+    condition: str | None = key("condition", None)  # scores the steps that the world or a person did not score for it
 
 
 @dataclass(frozen=True)
@@ -46,22 +70,19 @@ class Score:
 
 
 @dataclass
-class Progress:
-    steps: int = 0  # taken for this task, in any phase
-    episodes: int = 0
-    curve: list[list[float]] = field(default_factory=list)  # of each episode without exploring: steps, success, length
+class Progress(Stored):
+    steps: Count = key("steps", 0)  # taken for this task, in any phase
+    episodes: Count = key("episodes", 0)
+    curve: Table = key("curve", factory=list)  # of each episode without exploring: steps, success, length
+
+    def validate(self) -> None:
+        sound = all(len(point) == 3 and 0 <= point[1] <= 1 and point[2] >= 0 for point in self.curve)
+        require(sound, "the learning curve is not sound")
 
     def record(self, success: bool, length: int) -> None:
         if len(self.curve) >= 2000:
             self.curve = self.curve[:1000:2] + self.curve[1000:]
         self.curve.append([self.steps, float(success), length])
-
-    def snapshot(self) -> Snapshot:
-        return {**vars(self), "curve": np.array(self.curve)}
-
-    @classmethod
-    def restored(cls, snapshot: Snapshot) -> "Progress":
-        return cls(**{**snapshot, "curve": snapshot["curve"].tolist()})
 
     @property
     def success_rate(self) -> float | None:
@@ -134,4 +155,5 @@ class Learner(Protocol):
 
     def snapshot(self) -> Snapshot: ...
 
-    def restore(self, snapshot: Snapshot) -> None: ...
+    def restore(self, snapshot: Snapshot) -> None:
+        """Raises ValueError unless it is whole, and fits the body."""

@@ -9,11 +9,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
+from algorithms.snapshot import load
 from algorithms.soda.atlas import flattened
-from algorithms.soda.task import Design, Learner
+from algorithms.soda.task import Learner
 from daemon.config.model import Config
-from daemon.soda.practice import new_learner, soda_section
+from daemon.soda.practice import soda_section, stored_learner
 from daemon.soda.rehearsal import rehearse, stored_practice
+from daemon.soda.section import Section
 from daemon.state.store import Sections
 
 _PIXELS, _MARGIN, _FRAME_MILLISECONDS = 480, 0.3, 120
@@ -22,13 +24,13 @@ _PIXELS, _MARGIN, _FRAME_MILLISECONDS = 480, 0.3, 120
 def draw_soda(config: Config, learning: Sections, folder: Path) -> Iterator[Path]:
     if (stored := learning.get(soda_section(config.profile))) is None:
         return
-    learner = new_learner(config, Design(tuple(stored["body"]["channels"]), len(stored["body"]["primitives"])), 0)
-    learner.restore(stored["learner"])
+    section = load(Section, stored)
+    learner = stored_learner(config.profile, section, section.body.design)
     for name, figure in {"map": _map(learner), "learning": _curves(learner)}.items():
         if figure:
             figure.savefig(path := folder / f"{name}.png")
             yield path
-    if config.body.kind in ("sim", "pioneer") and learner.has_policy(task := stored["standing"]["task"]):
+    if config.body.kind in ("sim", "pioneer") and learner.has_policy(task := section.standing.task or ""):
         practice = stored_practice(config, learning)
         scenes = [practice.world and practice.world.scene() for _ in rehearse(practice, task, (0, 1, 0))]
         first, *rest = _frames([scene for scene in scenes if scene])

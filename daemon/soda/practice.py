@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from copy import deepcopy
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
-from algorithms.snapshot import Snapshot
+from algorithms.snapshot import Snapshot, dump, load, require
 from algorithms.soda.learner import Soda
 from algorithms.soda.paper import PaperSoda
 from algorithms.soda.task import BABBLE, OPTIONS, TASK, Design, Learner, Progress, Score, Task
@@ -17,6 +15,7 @@ from daemon.core.audience import Audience, Plain
 from daemon.core.modes import AFTER_PHASE, Waits
 from daemon.errors import Refusal
 from daemon.soda.rovers import begin_episode, design_of, usable
+from daemon.soda.section import SavedBody, Section, Standing
 from daemon.soda.tasks import choose_task, tasks_of, world_scores
 from hw.rover import Outcome, Rover, World
 from hw.sim.gripper import GripperWorld
@@ -31,30 +30,27 @@ def soda_section(profile: str) -> str:
     return f"soda/{profile}"
 
 
-@dataclass
-class Standing:
-    """Where the run is, besides what the learner knows."""
-
-    seed: int
-    phase: str = BABBLE
-    phase_steps: dict[str, int] = field(default_factory=lambda: dict.fromkeys(AFTER_PHASE, 0))
-    task: str | None = None
-    undoing: bool = False  # it is the turn of the task that undoes it
-    episodes: int = 0
-    episode_steps: int | None = None  # None between episodes
-    put_back: bool = True  # the next episode begins at a start
-    failures: int = 0  # in a row
-    calls_for_help: int = 0
-    run_began: dict[str, int] = field(default_factory=dict)  # each task's steps then
-    mastered: list[str] = field(default_factory=list)
+def new_learner(profile: str, design: Design, seed: int) -> Learner:
+    return (PaperSoda if profile == "paper" else Soda)(design, np.random.default_rng(seed))
 
 
-def new_learner(config: Config, design: Design, seed: int) -> Learner:
-    return (PaperSoda if config.paper else Soda)(design, np.random.default_rng(seed))
+def stored_learner(profile: str, section: Section, design: Design) -> Learner:
+    learner, standing = new_learner(profile, design, 0), section.standing
+    learner.restore(section.learner)
+    require(standing.phase == BABBLE or learner.steps >= 2, f"{standing.phase} cannot come before babbling")
+    require(standing.episode_steps is None or learner.task.name, "the episode under way has no task")
+    return learner
+
+
+def check_soda_section(profile: str, snapshot: Snapshot) -> None:
+    """Raises ValueError unless the section is whole, and could be gone on with."""
+    require(profile in _BUDGETS, f"unknown profile {profile[:40]!r}")
+    section = load(Section, snapshot)
+    stored_learner(profile, section, section.body.design)
 
 
 class Practice:
-    """A step machine. Raises Refusal where the stored learning is for another body."""
+    """A step machine. Raises Refusal where the stored learning is for another body, ValueError if damaged."""
 
     def __init__(
         self, config: Config, rover: Rover, stored: Snapshot | None, submit: Submit, audience: Audience
@@ -62,14 +58,14 @@ class Practice:
         self.config, self.rover, self._submit, self._audience = config, rover, submit, audience
         self.world = rover if isinstance(rover, World) else None
         self.revision = 0
-        self._body = {"channels": list(rover.channels), "primitives": list(rover.primitives)}
-        self._body["env"] = [config.body.env or ""] * (config.body.kind == "gym")
-        self.standing = Standing(**deepcopy(stored["standing"])) if stored else Standing(config.soda.seed)
-        self.learner = new_learner(config, design_of(rover), self.standing.seed)
+        env = [config.body.env or ""] * (config.body.kind == "gym")
+        self._body = SavedBody(list(rover.channels), list(rover.primitives), env)
+        self.standing = Standing(config.soda.seed)
+        self.learner = new_learner(config.profile, design_of(rover), config.soda.seed)
         self._job: Future[Any] | None = None
         self._under_way, self._in_step = False, False  # in step: the learner saw how the body came to be as it is
-        if stored:
-            self._restore(stored)
+        if stored is not None:
+            self._restore(load(Section, stored))
             self.configure(config)
 
     @property
@@ -185,26 +181,26 @@ class Practice:
     def snapshot(self) -> Snapshot:
         world = self.world.snapshot() if self.world else None
         return {
-            "body": self._body,
-            "standing": asdict(self.standing),
+            "body": dump(self._body),
+            "standing": dump(self.standing),
             "learner": self.learner.snapshot(),
             "world": world,
         }
 
-    def _restore(self, stored: Snapshot) -> None:
-        if (theirs := stored["body"]) != self._body:
-            was = (
-                "".join(theirs["env"])
-                or f"{len(theirs['primitives'])} motions and {', '.join(theirs['channels'][:12])}"
-            )
+    def _restore(self, stored: Section) -> None:
+        if (theirs := stored.body) != self._body:
+            was = "".join(theirs.env) or f"{len(theirs.primitives)} motions and {', '.join(theirs.channels[:12])}"
             raise Refusal(
                 f"what SODA has learned is for another body ({was}): go back to it, "
                 "use another state.directory, or run `otp reset soda`"
             )
-        self.learner.restore(stored["learner"])
-        if self.world and stored["world"]:
-            self.world.restore(stored["world"])
-        elif self.world or stored["world"]:
+        self.standing, self.learner = (
+            stored.standing,
+            stored_learner(self.config.profile, stored, design_of(self.rover)),
+        )
+        if self.world and stored.world:
+            self.world.restore(dump(stored.world))
+        elif self.world or stored.world:
             self.standing.episode_steps, self.standing.put_back = None, True
             if not self.world:  # mastery in the simulator says nothing about the robot
                 self.standing.phase_steps[TASK] = 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from algorithms.soda.replay import LARGEST
 from algorithms.soda.task import Design, Task
 from algorithms.vision.blobs import blobs
 from algorithms.vision.sight import Image
@@ -82,8 +83,8 @@ def begin_episode(world: World, task: Task, seed: Sequence[int]) -> None:
 
 
 def usable(readings: Readings, rover: Rover, reward: float = 0.0) -> Readings:
-    if not (np.abs(readings).max() < 1e30 and abs(reward) < 1e30):
+    if not (np.abs(readings).max() < LARGEST and abs(reward) < LARGEST):
         values = {**dict(zip(rover.channels, readings.tolist(), strict=True)), "the reward": reward}
-        name, value = next((name, value) for name, value in values.items() if not abs(value) < 1e30)
+        name, value = next((name, value) for name, value in values.items() if not abs(value) < LARGEST)
         raise RoverError(f"{name} is {'NaN' if value != value else value}, so nothing was learned from that step")
     return readings

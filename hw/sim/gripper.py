@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -75,8 +74,10 @@ class GripperWorld:
         self._outcome = Outcome(self._read(stalled=False))
 
     def snapshot(self) -> dict[str, Any]:
+        arena = self.arena
+        pucks = dict(arena.pucks)
         return {
-            "arena": asdict(self.arena),
+            "arena": {"x": arena.x, "y": arena.y, "heading": arena.heading, "pucks": pucks, "held": arena.held},
             "generator": self._generator.bit_generator.state,
             "steps": self._steps,
             "goal": self.goal,
@@ -84,8 +85,8 @@ class GripperWorld:
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        self.arena = Arena(**snapshot["arena"])
-        self.arena.pucks = {colour: tuple(self.arena.pucks[colour]) for colour in ("red", "blue")}  # type: ignore[misc]
+        arena = snapshot["arena"]
+        self.arena = Arena(arena["x"], arena["y"], arena["heading"], dict(arena["pucks"]), arena["held"])
         self._generator.bit_generator.state = snapshot["generator"]
         self._steps, self.goal = snapshot["steps"], snapshot["goal"]
         self._outcome = Outcome(snapshot["readings"])

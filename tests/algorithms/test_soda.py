@@ -6,21 +6,11 @@ from algorithms.soda.conditions import Condition
 from algorithms.vision.blobs import blobs
 from daemon.config.devices import Colours
 from daemon.soda.tasks import SHIPPED
-from daemon.state.codec import flatten, rebuild
 from hw.sim.gripper import GripperWorld
 from hw.sim.gripper_optics import blobs as ideal_blobs
 from hw.sim.gripper_view import view
 from tests.benchmarks.soda_script import scripted
-from tests.rig.soda import practice_of, train
-
-
-def through_the_codec(snapshot):
-    return rebuild(
-        {
-            path: bytearray(leaf if isinstance(leaf, bytes) else leaf.tobytes())
-            for path, leaf in flatten(snapshot).items()
-        }
-    )
+from tests.rig.soda import practice_of, through_the_codec, train
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,22 @@ from daemon.core.audience import Audience
 from daemon.soda.practice import Practice, soda_section
 from daemon.soda.rehearsal import rehearse, stored_practice
 from daemon.soda.rovers import design_of, world_of
+from daemon.state.codec import flatten, rebuild
 
 
 def at_once(job):
     future = Future()
     future.set_result(job())
     return future
+
+
+def through_the_codec(snapshot):
+    return rebuild(
+        {
+            path: bytearray(leaf if isinstance(leaf, bytes) else leaf.tobytes())
+            for path, leaf in flatten(snapshot).items()
+        }
+    )
 
 
 def practice_of(table, stored=None, **design):

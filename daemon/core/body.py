@@ -18,7 +18,8 @@ from hw.sim.card_camera import CardCamera
 def driver_of(config: Config) -> tuple[Driver, str]:
     """The physical base's driver, and its port's address."""
     body = config.body
-    driver = Pioneer(body.baud, body.beams_inverted) if body.kind == "pioneer" else Create(body.baud)
+    motors_off = config.state_directory / "motors-off"
+    driver = Pioneer(body.baud, body.beams_inverted, motors_off) if body.kind == "pioneer" else Create(body.baud)
     return driver, body.port if "://" in body.port else str(config.path(body.port))
 
 

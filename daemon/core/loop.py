@@ -17,7 +17,7 @@ from daemon.core.audience import Audience, Plain
 from daemon.core.body import Body
 from daemon.core.buttons import Buttons
 from daemon.core.memory import OVERRIDES, POSITION, Memory
-from daemon.core.modes import STOPPED
+from daemon.core.modes import IDLE, STOPPED
 from daemon.core.robot import Position, Robot
 from daemon.core.signals import Signaller
 from daemon.errors import Refusal
@@ -159,7 +159,8 @@ class Loop:
 
     def _show_life(self, now: float) -> None:
         if self.body.base:
-            self.body.base.heartbeat()
+            position = self.robot.position
+            self.body.base.heartbeat(in_use=position.mode not in (IDLE, STOPPED) and not position.waiting)
         for listener in self.audience:
             listener.on_progress(now)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from serial import Serial
 
@@ -19,7 +19,7 @@ class Grip:
 
 @dataclass(frozen=True)
 class Telemetry:
-    x: float
+    x: float  # the pose carries on across reconnections
     y: float
     heading: float  # anticlockwise, and never wrapped
     speed: float
@@ -27,6 +27,7 @@ class Telemetry:
     volts: float
     powered: bool  # the wheels would obey
     hazard: str | None = None  # why it must not move at all
+    docked: bool = False
     stalled: bool = False
     bumped_front: bool = False
     bumped_rear: bool = False
@@ -44,13 +45,15 @@ class Driver(Protocol):
     low_volts: float
     lag: float  # from an order to its effect
     slowest_turn: float
+    padding: bytes  # harmless, and completes any command that was cut off
 
     def connect(self, port: Serial) -> None:
         """Halts the base first, then makes it report. Raises DeviceError."""
 
     def read(self, data: bytes) -> list[Telemetry]: ...
 
-    def keep_alive(self) -> list[bytes]: ...
+    def keep_alive(self, now: float, battery_low: bool) -> list[bytes]:
+        """Whatever keeps the base under control. Called after each report."""
 
     def power(self) -> list[bytes]:
         """Asks for the motors, unless a person has switched them off."""
@@ -68,3 +71,16 @@ class Driver(Protocol):
         """Stops everything that moves. Called from any thread."""
 
     def farewell(self) -> list[bytes]: ...
+
+
+@runtime_checkable
+class Sleeper(Protocol):
+    """The driver of a base that can be put to sleep, to save its battery."""
+
+    def sleep(self, port: Serial) -> None: ...
+
+    def wake(self, port: Serial) -> None:
+        """Not every cable can."""
+
+    def is_awake(self, port: Serial) -> bool:
+        """Takes about a second if it is not."""

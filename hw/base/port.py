@@ -44,6 +44,11 @@ class Port:
         return port
 
 
+def descriptor(port: serial.Serial) -> int:
+    """pyserial's RFC 2217 client has no `fileno`. Its socket passes on every byte but 255 unchanged."""
+    return getattr(port, "_socket", port).fileno()
+
+
 def receive(port: serial.Serial) -> bytes:
     """Whatever has come, waiting a moment for the first byte."""
     data = port.read(1)

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from hw.devices import DeviceError, access_fault, stable_name
 
 WIDTH, HEIGHT, FRAME_RATE = 640, 480, 15
+_CONTINUOUS_FOCUS = 2  # libcamera's AfModeEnum.Continuous
 
 
 class V4l2Feed:
@@ -69,14 +71,14 @@ class PiCameraFeed:
 
         if self._number >= len(Picamera2.global_camera_info()):
             raise DeviceError(f"{self.name} is missing: check its ribbon cable with `rpicam-hello --list-cameras`")
-        self._camera = Picamera2(self._number)
+        self._camera = self._acquire(Picamera2)
         # libcamera names formats by their bits from the top, so RGB888 is blue first in memory.
         stream = {"size": (WIDTH, HEIGHT), "format": "RGB888"}
         # Left to choose for so small a stream, it takes a sensor mode that crops to the middle of the view.
         binned = {"size": tuple(side // 2 for side in self._camera.sensor_resolution)}
-        self._camera.configure(
-            self._camera.create_video_configuration(stream, raw=binned, controls={"FrameRate": FRAME_RATE})
-        )
+        focus = {"AfMode": _CONTINUOUS_FOCUS} if "AfMode" in self._camera.camera_controls else {}
+        controls = {"FrameRate": FRAME_RATE, **focus}
+        self._camera.configure(self._camera.create_video_configuration(stream, raw=binned, controls=controls))
         self._camera.start()
 
     def read(self) -> NDArray[np.uint8]:
@@ -90,6 +92,21 @@ class PiCameraFeed:
         camera, self._camera = self._camera, None
         if camera is not None:
             camera.close()
+
+    def _acquire(self, picamera2: Any) -> Any:
+        """A constructor that fails leaves its pipe open, so the object is made in two steps, to be cleaned up."""
+        camera = picamera2.__new__(picamera2)
+        try:
+            camera.__init__(self._number)
+        except Exception as error:
+            with suppress(AttributeError):
+                camera.close()
+            if hasattr(camera, "notifymeread") and not camera.notifymeread.closed:
+                camera.notifymeread.close()
+                os.close(camera.notifyme_w)
+            cause = error.__cause__ or error
+            raise DeviceError(f"{self.name} does not open: close the other program that uses it ({cause})") from None
+        return camera
 
 
 class VideoFeed:

@@ -16,37 +16,49 @@ from hw.create.packets import (
 from hw.sim.chassis import Chassis
 
 _SLEEP_CYCLES = 20_000  # five minutes in Passive
+_CLEANING_BUTTONS, _CLEANING_SPEED = {"clean", "spot", "dock"}, 0.3
 _STRAIGHT = (32767, -32768, 0)
 
 
 class CreateEmulator:
-    """A `hw.sim.stage.Controller`. Like the real one, it has no watchdog."""
+    """A `hw.sim.stage.Controller`. Like the real one, it has no watchdog, and cleans when told to."""
 
     cycle_seconds = 0.015
 
     def __init__(self, chassis: Chassis) -> None:
         self.chassis = chassis
         self.mode, self.volts = Mode.OFF, 15.5
-        self.cliff = self.lifted = self.charging = self.asleep = False
+        self.cliff = self.lifted = self.docked = self.asleep = self.cleaning = False
+        self.mode_offset = 0  # 1 on firmware that counts its modes from one
         self.buttons: set[str] = set()
         self.tunes: list[bytes] = []
         self._reader = CommandReader()
+        self._were_pressed: set[str] = set()
         self._wheels = (0.0, 0.0)
         self._songs: dict[int, bytes] = {}
         self._stream, self._streaming, self._bumped, self._passive_cycles = b"", False, False, 0
+
+    @property
+    def charging(self) -> bool:
+        return self.docked and self.mode < Mode.SAFE and not self.cleaning
 
     def feed(self, data: bytes) -> bytes:
         return b"".join(self._obey(command[0], command[1:]) for command in self._reader.feed(data) if not self.asleep)
 
     def cycle(self) -> bytes:
-        if self.mode == Mode.SAFE and (self.lifted or self.charging or (self.cliff and sum(self._wheels) > 0)):
+        if self.mode == Mode.SAFE and (self.lifted or (self.cliff and sum(self._wheels) > 0)):
             self.mode = Mode.PASSIVE
-        self._passive_cycles = self._passive_cycles + 1 if self.mode == Mode.PASSIVE and not self.charging else 0
-        self.asleep = "clean" not in self.buttons and (self.asleep or self._passive_cycles > _SLEEP_CYCLES)
+        pressed, self._were_pressed = self.buttons - self._were_pressed, set(self.buttons)
         if self.asleep:
-            self.mode, self._streaming = Mode.OFF, False
+            self.asleep = not ("clean" in pressed or self.docked)
+        elif self.mode < Mode.SAFE and pressed & _CLEANING_BUTTONS:
+            self.cleaning = not self.cleaning
+        unused = self.mode < Mode.SAFE and not (self.docked or self.cleaning or self.asleep)
+        self._passive_cycles = self._passive_cycles + 1 if unused else 0
+        if self._passive_cycles > _SLEEP_CYCLES:
+            self._obey(Opcode.POWER_DOWN, b"")
         if self.mode < Mode.SAFE:
-            self._wheels = (0.0, 0.0)
+            self._wheels = (_CLEANING_SPEED * self.cleaning,) * 2
         left, right = self._wheels
         self.chassis.roll((left + right) / 2, (right - left) / TRACK, self.cycle_seconds)
         self._bumped = self.chassis.blocked and left + right > 0 if left or right else self._bumped
@@ -56,11 +68,15 @@ class CreateEmulator:
         match opcode:
             case Opcode.START:
                 self.mode = Mode.PASSIVE
+            case Opcode.POWER_DOWN:
+                self.mode, self._streaming, self.asleep, self.cleaning = Mode.OFF, False, True, False
             case _ if self.mode == Mode.OFF:
                 pass
             case Opcode.SAFE | Opcode.FULL:
+                if self.cleaning:
+                    self.cleaning, self._wheels = False, (0.0, 0.0)
                 self.mode = Mode.SAFE if opcode == Opcode.SAFE else Mode.FULL
-            case Opcode.STOP | Opcode.RESET | Opcode.POWER_DOWN:
+            case Opcode.STOP | Opcode.RESET:
                 self.mode, self._streaming = Mode.OFF, False
             case Opcode.STREAM:
                 self._stream, self._streaming = data[1:58], len(data) > 1
@@ -96,9 +112,10 @@ class CreateEmulator:
             Sensor.BUMPS_AND_DROPS: 0b0011 * self._bumped | 0b1100 * self.lifted,
             Sensor.CLIFF_FRONT_LEFT: self.cliff,
             Sensor.BUTTONS: sum(1 << bit for bit, name in enumerate(BUTTONS) if name in self.buttons),
-            Sensor.CHARGING: 2 * self.charging,
+            Sensor.CHARGING: 2 if self.charging else 4 * self.docked,
+            Sensor.CHARGERS: 0b10 * self.docked,
             Sensor.MILLIVOLTS: round(1000 * self.volts),
-            Sensor.MODE: self.mode,
+            Sensor.MODE: self.mode + self.mode_offset,
             Sensor.LEFT_ENCODER: encoder(-1),
             Sensor.RIGHT_ENCODER: encoder(1),
         }

@@ -9,6 +9,7 @@ BAUD = 115200
 TRACK = 0.235  # metres between the wheels
 METRES_PER_COUNT = math.pi * 0.072 / 508.8
 BUTTONS = ("clean", "spot", "dock", "minute", "hour", "day")
+LONGEST_COMMAND = 35  # a song of 16 notes
 _STREAM_HEADER = 19
 
 
@@ -47,6 +48,7 @@ class Sensor(IntEnum):
     BUTTONS = 18
     CHARGING = 21
     MILLIVOLTS = 22
+    CHARGERS = 34  # bit 0: the plug; bit 1: the dock
     MODE = 35
     LEFT_ENCODER = 43
     RIGHT_ENCODER = 44

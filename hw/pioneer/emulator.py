@@ -41,6 +41,7 @@ class PioneerEmulator:
     def __init__(self, chassis: Chassis) -> None:
         self.chassis = chassis
         self.volts, self.motors, self.stop_button, self.jammed = 12.6, False, False, False
+        self.model = "p3dx-sh"  # only its name: it always reports in millimetres
         self.tunes: list[bytes] = []
         self._reader = PacketReader()
         self._next_sync, self._open, self._sonar, self._gripper_reports = SYNC0, False, True, 0
@@ -59,7 +60,7 @@ class PioneerEmulator:
                 self._open, self._next_sync = True, SYNC0
             elif request.number == self._next_sync == SYNC2:
                 self._next_sync += 1
-                replies += frame(Identity("otp", "Pioneer", "p3dx-sh").encode())
+                replies += frame(Identity("otp", "Pioneer", self.model).encode())
             elif self._next_sync <= SYNC2 and request.number in (SYNC0, self._next_sync):
                 self._next_sync = request.number + 1
                 replies += frame(payload)

@@ -3,13 +3,16 @@
 import math
 import time
 
+import psutil
 import pytest
 
 from daemon.config.devices import Safety
+from hw.base import link
 from hw.base.link import Base
 from hw.base.moves import Move, holding
 from hw.create.driver import Create
 from hw.create.emulator import CreateEmulator
+from hw.create.packets import Mode, Opcode, drive_wheels, song
 from hw.pioneer.driver import Pioneer
 from hw.pioneer.emulator import PioneerEmulator
 from hw.pioneer.packets import Command, encode_command
@@ -30,9 +33,28 @@ def connect(tmp_path, cleanup):
         stage = cleanup(Stage(emulator, tmp_path, haste))
         base = cleanup(Base(driver, str(stage.port), Safety(**limits), lambda: None, lambda *_: None))
         eventually(lambda: base.heartbeat() or base.fault() is None)
+        emulator.stage = stage
         return base, emulator
 
     return make
+
+
+def until(base, check, in_use=False):
+    return eventually(lambda: base.heartbeat(in_use) or check(), 30)
+
+
+def press(base, emulator, button):
+    emulator.buttons, released = {button}, time.monotonic() + 0.15
+    until(base, lambda: time.monotonic() > released)
+    emulator.buttons = set()
+
+
+def drop_out(base, emulator, meanwhile=lambda: None):
+    emulator.stage.silent = True
+    until(base, lambda: base.telemetry is None)
+    meanwhile()
+    emulator.stage.silent = False
+    until(base, lambda: base.telemetry)
 
 
 def do(base, *moves):
@@ -113,3 +135,124 @@ def test_a_create_goes_back_to_safe_mode_once_it_is_put_down(connect):
     emulator.lifted = False
     eventually(lambda: base.fault() is None)
     assert do(base, Move("drive", 0.1)).fault is None and emulator.chassis.travelled > 0.08
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_dropout_does_not_reset_the_travel_limit(connect, kind):
+    base, emulator = connect(kind, max_travel=0.4)
+    do(base, Move("turn", 30), Move("drive", 0.1))
+    drop_out(base, emulator, lambda: emulator.chassis.roll(0.1, 0, 1))
+    assert "max_travel" in do(base, Move("drive", 1)).blocked
+    assert 0.25 < emulator.chassis.travelled <= 0.41
+    base.start_from_here()
+    assert not do(base, Move("drive", 0.2)).blocked
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_base_that_was_switched_off_and_on_keeps_its_pose(connect, kind):
+    base, emulator = connect(kind)
+    do(base, Move("turn", 90), Move("drive", 0.2))
+    drop_out(base, emulator, lambda: emulator.__init__(Chassis()))
+    do(base, Move("drive", 0.2))
+    assert (base.telemetry.x, base.telemetry.y) == pytest.approx((0, 0.4), abs=0.1)
+
+
+def test_motors_that_were_switched_off_during_a_dropout_stay_off(connect):
+    base, emulator = connect("pioneer")
+    do(base, Move("drive", 0.05))
+    drop_out(base, emulator, lambda: setattr(emulator, "motors", False))
+    assert "MOTORS" in do(base, Move("drive", 0.1)).fault and not emulator.motors
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_create_obeys_after_a_dropout_that_swallowed_its_start(connect, offset):
+    base, emulator = connect("create", prepare=lambda emulator: setattr(emulator, "mode_offset", offset))
+    until(base, lambda: base.telemetry.powered)
+    stage = emulator.stage
+
+    def miss_one_start():
+        stage.heard = []
+        until(base, lambda: any(Opcode.START in data for _, data in stage.heard))
+
+    drop_out(base, emulator, miss_one_start)
+    assert do(base, Move("drive", 0.1)).fault is None and emulator.chassis.travelled > 0.08
+
+
+def test_a_create_that_does_not_obey_says_so_and_recovers(connect):
+    base, emulator = connect("create")
+    emulator.feed, emulator.mode = lambda data: b"", Mode.PASSIVE
+    assert "does not obey" in until(base, base.fault)
+    del emulator.feed
+    until(base, lambda: base.fault() is None)
+    assert do(base, Move("drive", 0.1)).fault is None
+
+
+@pytest.mark.parametrize("command", [drive_wheels(200, 200), song(0, [(60, 8)] * 16)])
+def test_a_halt_gets_through_after_any_cut_off_command(command):
+    for cut in range(len(command)):
+        emulator, driver = CreateEmulator(Chassis()), Create()
+        emulator.feed(bytes([Opcode.START, Opcode.SAFE]) + drive_wheels(100, 100) + command[:cut])
+        emulator.feed(driver.padding + b"".join(driver.halt()))
+        emulator.cycle()
+        assert (emulator.chassis.speed, emulator.chassis.turn_rate, emulator.mode) == (0, 0, Mode.SAFE)
+
+
+def test_a_docked_create_charges_and_its_buttons_start_no_cleaning(connect):
+    base, emulator = connect("create", haste=1)
+    until(base, lambda: emulator.mode == Mode.SAFE)
+    emulator.docked, emulator.volts = True, 11.0
+    for button in "clean", "spot":
+        until(base, lambda: emulator.charging and base.telemetry.docked)
+        press(base, emulator, button)
+        until(base, lambda: not emulator.cleaning)
+    until(base, lambda: emulator.charging)
+    assert emulator.chassis.travelled < 0.1 and not emulator.asleep
+
+
+def test_a_create_with_a_low_battery_sleeps_until_it_is_docked(connect):
+    base, emulator = connect("create")
+    emulator.volts = 10.0
+    until(base, lambda: emulator.asleep, in_use=True)
+    press(base, emulator, "spot")
+    assert "battery is low" in base.fault() and emulator.asleep and not emulator.chassis.travelled
+    emulator.docked, emulator.volts = True, 15.0
+    until(base, lambda: "charger" in base.fault() and emulator.charging)
+
+
+def test_an_unused_create_sleeps_and_clean_wakes_it(connect, monkeypatch):
+    base, emulator = connect("create")
+    base.heartbeat(in_use=True)
+    monkeypatch.setattr(link, "IDLE_SECONDS_TO_SLEEP", 0.7)
+    end = time.monotonic() + 1.2
+    until(base, lambda: time.monotonic() > end, in_use=True)
+    assert emulator.mode == Mode.SAFE
+    until(base, lambda: emulator.asleep)
+    assert "press Clean" in base.fault()
+    monkeypatch.undo()
+    press(base, emulator, "clean")
+    until(base, lambda: base.fault() is None and emulator.mode == Mode.SAFE)
+    assert not emulator.chassis.travelled
+
+
+def test_a_watchdog_that_dies_halts_the_base_and_is_replaced(connect):
+    def watchdogs():
+        return [child for child in psutil.Process().children() if "watchdog_process" in " ".join(child.cmdline())]
+
+    base, emulator = connect("create")
+    run = base.start([Move("turn", 720)])
+    until(base, lambda: emulator.chassis.turn_rate)
+    (first,) = watchdogs()
+    first.kill()
+    until(base, lambda: run.fault and not emulator.chassis.turn_rate)
+    until(base, lambda: base.fault() is None and watchdogs() not in ([], [first]))
+    base.close()
+    assert not watchdogs()
+
+
+@pytest.mark.parametrize(
+    ("model", "millimetres"), [("P3ATIW-SH", 1), ("p2at8+", 0.465), ("p2at8", 1.32), ("p3dx-sh-lms500", 1)]
+)
+def test_each_pioneer_has_its_own_units(connect, model, millimetres):
+    base, emulator = connect("pioneer", prepare=lambda emulator: setattr(emulator, "model", model))
+    emulator.chassis.x = 1.0
+    assert until(base, lambda: base.telemetry.x) == pytest.approx(millimetres)

@@ -128,4 +128,5 @@ def test_nonsense_does_not_upset_the_create_emulator(junk):
     emulator = CreateEmulator(Chassis())
     emulator.feed(junk + bytes(600))
     emulator.cycle()
+    emulator.asleep = False
     assert emulator.feed(bytes([128, 142, 35])) == b"\x01"

@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from hw.create.emulator import CreateEmulator
@@ -55,7 +56,7 @@ def spinning(staged, kind):
 def test_stop_halts_it_and_a_restart_does_not_set_it_going(staged, kind):
     rex = spinning(staged, kind)
     rex.kill()
-    assert moving(rex)
+    assert stays_still(rex)
     status = rex.start().until(lambda status: status["health"]["base"] == "ok")
     assert (status["mode"], status["resume"]) == ("idle", "perform")
     rex.ask("show", card="star")
@@ -67,21 +68,39 @@ def test_stop_halts_it_and_a_restart_does_not_set_it_going(staged, kind):
     assert "stopped" in rex.restart().refusal("resume")
 
 
-def test_halt_stops_a_create_that_a_kill_left_turning(staged):
+def test_halt_stops_a_create_whose_watchdog_was_killed_too(staged):
     rex = spinning(staged, "create2")
     assert "in use" in rex.cli("halt").stderr
+    rex.process.send_signal(signal.SIGSTOP)
+    for watchdog in psutil.Process(rex.process.pid).children():
+        watchdog.kill()
     rex.kill()
     assert moving(rex) and rex.json("halt")["halted"]
     assert stays_still(rex)
 
 
-def test_a_frozen_daemon_means_a_still_pioneer(staged):
-    rex = spinning(staged, "pioneer")
+@pytest.mark.parametrize("kind", EMULATORS)
+def test_a_frozen_daemon_means_a_still_base(staged, kind):
+    rex = spinning(staged, kind)
     rex.process.send_signal(signal.SIGSTOP)
     eventually(lambda: not moving(rex), 4)
+    rex.pause(0.5)
     rex.process.send_signal(signal.SIGCONT)
     assert "cut short" in rex.event("fault")["error"]
     assert stays_still(rex)
+
+
+def test_motors_that_a_person_switched_off_stay_off_after_a_restart(staged):
+    rex = spinning(staged, "pioneer")
+    rex.base.motors = False
+    rex.until(lambda status: "MOTORS" in status["health"]["base"])
+    rex.restart().until(lambda status: "MOTORS" in status["health"]["base"])
+    rex.ask("show", card="star")
+    rex.ask("resume")
+    assert "MOTORS" in rex.event("fault")["error"] and not rex.base.motors
+    rex.base.motors = True
+    rex.until(lambda status: status["health"]["base"] == "ok")
+    rex.restart().until(lambda status: status["health"]["base"] == "ok")
 
 
 def test_each_fault_halts_a_run_until_resume(staged):

@@ -52,7 +52,7 @@ class Outcome:
     reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
-    success: bool = False
+    success: bool | None = False  # None where the world does not say what success is
 
 
 class Rover(Protocol):

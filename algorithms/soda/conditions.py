@@ -69,6 +69,10 @@ class Condition:
         except (SyntaxError, RecursionError, MemoryError, OverflowError, ValueError) as error:
             raise ConditionError(f"cannot read {text!r}: {getattr(error, 'msg', error)}") from None
 
+    def __str__(self) -> str:
+        """The same however it was spaced and bracketed."""
+        return ast.unparse(self._tree)
+
     def holds(self, rows: Rows) -> Any:
         return self._value(self._tree, rows) != 0
 

@@ -1,7 +1,7 @@
 """One task's learning: its model, how to make that again, and the best policy so far."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -9,12 +9,11 @@ from pydantic import Field
 
 from algorithms.snapshot import Count, Stored, key, require
 from algorithms.soda.atlas import Atlas, SavedAtlas
-from algorithms.soda.conditions import Condition
-from algorithms.soda.model import Model, fit
+from algorithms.soda.model import Model, fit, shifted
 from algorithms.soda.policy import STYLES, Policy, Style
-from algorithms.soda.replay import NO_ACTION, Floats, Matrix, Number, Rows
+from algorithms.soda.replay import NO_ACTION, Flags, Floats, Matrix, Number, Rows
 from algorithms.soda.senses import Senses
-from algorithms.soda.task import Design, Task
+from algorithms.soda.task import Design
 
 _EXAMS_REMEMBERED = 32
 _FEWEST_TRIALS = 4  # episodes, before a policy is judged
@@ -41,6 +40,7 @@ class Refit:
 @dataclass
 class Course(Stored):
     number: Annotated[int, Field(ge=0, lt=2**14)] = key("number")
+    condition: str | None = key("condition", None)
     recipe: Recipe | None = key("recipe", None)
     fresh: bool = key("fresh", False)  # the recipe's model has yet to be adopted for the first time
     refit_at: Count = key("refit_at", 0)  # the learner's step
@@ -59,19 +59,20 @@ class Course(Stored):
         for policy in filter(None, (self.best, self.contender)):
             policy.check(design)
         require(self.values.shape[1] == len(STYLES) and len(self.values) <= len(rows), "values outrun the replay")
+        design.condition(self.condition)
         if recipe := self.recipe:
             fits = recipe.rows <= len(rows) and recipe.values.shape == (recipe.rows, len(STYLES))
             require(fits and (rows["action"][: recipe.rows] != NO_ACTION).any(), "a model does not fit the replay")
             recipe.atlas.check(*design.size)
             design.condition(recipe.condition)
 
-    def plan_refit(self, rows: Rows, recent: Floats, atlas: Atlas, task: Task, seed: int) -> None:
+    def plan_refit(self, rows: Rows, recent: Floats, atlas: Atlas, seed: int) -> None:
         """`recent` are the values that the last model gave to the latest rows."""
         self.review()
         values = np.zeros((len(rows), len(STYLES)), np.float32)
         values[len(rows) - len(recent) :] = recent
         values[: len(self.values)] = self.values
-        self.recipe = Recipe(len(rows), seed, values, atlas.saved(), task.condition)
+        self.recipe = Recipe(len(rows), seed, values, atlas.saved(), self.condition)
         self.model, self.fresh = None, True
 
     def job(self, rows: Rows, design: Design) -> Callable[[], Refit]:
@@ -79,6 +80,20 @@ class Course(Stored):
         recipe, number, rows = self.recipe, self.number, rows[: self.recipe.rows].copy()
         rows["opens_episode"][-1] = False  # with no resets it may be marked later, and a restart must fit the same
         return lambda: _refit(rows, recipe, number, design)
+
+    def copy(self) -> "Course":
+        copied = replace(self, returns=list(self.returns))
+        copied.model = self.model
+        return copied
+
+    def drop_model(self, refit_at: int) -> None:
+        self.review()
+        self.refit_at, self.recipe, self.model, self.fresh = refit_at, None, None, False
+
+    def successes(self, rows: Rows, design: Design) -> Flags:
+        """The rows that are better than usual for this task, whoever scored them."""
+        rows = _rescored(rows.copy(), self.number, self.condition, design)
+        return (shifted(rows["reward"], rows["terminal"])[0] > 0) & (rows["action"] != NO_ACTION)
 
     @property
     def kept(self) -> Policy | None:
@@ -132,12 +147,16 @@ class Course(Stored):
         return bool(self.model and self.model.rewarded and ahead)
 
 
+def _rescored(rows: Rows, number: int, condition: str | None, design: Design) -> Rows:
+    others, goal = rows["scored_for"] != number, design.condition(condition)
+    rows["reward"][others] = rows["terminal"][others] = goal.holds(rows)[others] if goal else False
+    return rows
+
+
 def _refit(rows: Rows, recipe: Recipe, number: int, design: Design) -> Refit:
-    others = rows["scored_for"] != number
-    met = Condition(recipe.condition, design.channels).holds(rows)[others] if recipe.condition else False
-    rows["reward"][others] = rows["terminal"][others] = met
+    rows = _rescored(rows, number, recipe.condition, design)
     senses, atlas = Senses.fitted(rows["readings"], design.memory), Atlas.from_saved(recipe.atlas)
     positions = senses.position(rows["readings"], senses.memories(rows))
     atlas.survey(rows, positions)
     novelty = atlas.novelty(atlas.places(positions)).max(axis=1)
-    return Refit(*fit(rows, senses, design, novelty, recipe.values, recipe.seed), atlas)
+    return Refit(*fit(rows, senses, design, novelty, recipe.values, recipe.seed, bool(recipe.condition)), atlas)

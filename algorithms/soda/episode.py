@@ -28,6 +28,7 @@ class Episode(Stored):
     stroll: Count = key("stroll", 0)  # steps of roaming before it really begins
     steps: Count = key("steps", 0)
     discounted_return: Number = key("discounted_return", 0.0)
+    total_reward: Number = key("total_reward", 0.0)
     action: Action = key("action", NO_ACTION)
     stray_steps: Count = key("stray_steps", 0)
 

@@ -12,7 +12,7 @@ from algorithms.soda.course import Course, Refit
 from algorithms.soda.episode import Episode
 from algorithms.soda.explorer import Explorer, Place
 from algorithms.soda.policy import STEPWISE, STYLES, Pilot, SavedPilot
-from algorithms.soda.replay import NO_ACTION, Floats, Replay, SavedReplay
+from algorithms.soda.replay import NO_ACTION, NO_TASK, Floats, Replay, SavedReplay
 from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Table, Task
 
 _FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
@@ -53,6 +53,19 @@ class SavedSoda(Stored):
             self.pilot.check(design.primitives)
 
 
+@dataclass
+class _Praise:
+    """What `retract` needs."""
+
+    task: str
+    row: int | None  # until it is trimmed away
+    reward: float
+    episode: Episode
+    before: Course
+    point: list[float] | None = None  # that it added to the learning curve
+    step: int = 0  # of the episode
+
+
 class Soda:
     """A `Learner`."""
 
@@ -71,6 +84,7 @@ class Soda:
         self._motions: dict[str, list[int]] = {}  # by task: those that its policy may cast about with
         self._remembered: Floats | None = None
         self._recent_values: list[list[float]] = []  # of the latest rows, by style
+        self._praise: _Praise | None = None
 
     @property
     def _course(self) -> Course:
@@ -155,19 +169,49 @@ class Soda:
         return score
 
     def praise(self, score: Score) -> None:
+        row, episode = len(self._replay.rows) - 1, self._episode
+        self._praise = _Praise(self.task.name, row, score.reward, episode, self._course.copy(), step=episode.steps)
         self._replay.score(self._course.number, score.reward, score.terminal)
         self._note(score)
 
-    def end(self, success: bool) -> None:
-        progress, episode = self.progress[self.task.name], self._episode
-        progress.episodes += 1
+    def retract(self) -> None:
+        praise, self._praise = self._praise, None
+        assert praise
+        course, progress = self._courses[praise.task], self.progress[praise.task]
+        if praise.row is not None:
+            self._replay.score(NO_TASK, 0.0, False, praise.row)
+        praise.episode.discounted_return -= 0.995**praise.step * praise.reward
+        praise.episode.total_reward -= praise.reward
+        progress.curve = [point for point in progress.curve if point is not praise.point]
+        if not course.condition:  # nothing else has been scored since, so all that the task has gained came of this
+            self._courses[praise.task] = praise.before
+            praise.before.conclude()
+            if course.model is not praise.before.model:
+                self._forget_what_the_model_gave()
+        elif course.recipe is not praise.before.recipe:
+            course.refit_at, course.contender = self.steps, None
+
+    def rename(self, task: str, name: str) -> None:
+        self._praise = None
+        if course := self._courses.pop(task, None):
+            course.conclude()
+            contender = course.contender
+            course.drop_model(_FIRST_REFIT)
+            course.contender = contender
+            self._courses[name], self._motions[name] = course, self._motions.pop(task, [])
+        if task == self.task.name:
+            self.task = Task("")
+
+    def end(self, last: Score) -> None:
+        progress, episode, success = self.progress[self.task.name], self._episode, last.found
         course = self._course
         if success and (episode.explore_at < episode.steps <= episode.explore_until or not course.best):
             course.finds = course.finds[0] + (not self._explorer.far), course.finds[1] + self._explorer.far
         if episode.uses_policy and course.best:
             course.tried(episode.style, episode.discounted_return, episode.exam)
-        if episode.exam:
-            progress.record(success, episode.steps)
+        progress.record(last, episode.total_reward, episode.steps, episode.exam)
+        if episode.exam and self._praise and self._praise.episode is episode and self._praise.reward > 0:
+            self._praise.point = progress.curve[-1]
 
     def job(self) -> Callable[[], Refit] | None:
         if (course := self._courses.get(self.task.name)) is None:
@@ -175,7 +219,7 @@ class Soda:
         if self.steps >= course.refit_at and not self._unfitted():
             self._trim()
             recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32).reshape(-1, len(STYLES))
-            course.plan_refit(self._replay.rows, recent, self._atlas, self.task, int(self._rng.integers(2**31)))
+            course.plan_refit(self._replay.rows, recent, self._atlas, int(self._rng.integers(2**31)))
         return due.job(self._replay.rows, self._design) if (due := self._unfitted()) else None
 
     def adopt(self, result: Refit) -> None:
@@ -188,8 +232,7 @@ class Soda:
             rows = len(result.values)
             known = min(rows, 2 * self.progress[self.task.name].steps)  # a new task learns much from few steps
             course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), known // _GROWTH_BETWEEN_REFITS)
-            self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
-            self._explorer.steps_left = 0
+            self._forget_what_the_model_gave()
 
     def options_learned(self) -> bool:
         """They go on being learned, from every step of every task."""
@@ -246,11 +289,17 @@ class Soda:
         """After a restart, every task's model is made again before anything is decided without it."""
         return next((course for course in self._courses.values() if course.recipe and not course.model), None)
 
+    def _forget_what_the_model_gave(self) -> None:
+        self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
+        self._explorer.steps_left = 0
+
     def _set_task(self, task: Task) -> None:
         self.task, self._remembered = task, None
         self._condition = self._design.condition(task.condition)
         self.progress.setdefault(task.name, Progress())
-        self._courses.setdefault(task.name, Course(len(self._courses), refit_at=_FIRST_REFIT))
+        self._courses.setdefault(
+            task.name, Course(len(self._courses), refit_at=_FIRST_REFIT)
+        ).condition = task.condition
 
     def _open_episode(self) -> None:
         self._replay.rows["opens_episode"][-1] = True
@@ -292,12 +341,17 @@ class Soda:
     def _note(self, score: Score) -> None:
         episode, course = self._episode, self._course
         episode.discounted_return += 0.995**episode.steps * score.reward
-        if score.success and course.model and course.model.rewarded < 4:  # too precious to wait for the next refit
+        episode.total_reward += score.reward
+        if score.found and course.model and course.model.rewarded < 4:  # too precious to wait for the next refit
             course.refit_at = self.steps
 
     def _trim(self) -> None:
-        if (kept := self._replay.trim(self._rng)) is not None:
-            for course in self._courses.values():
-                course.review()
-                course.values = course.values[kept[: len(course.values)]]
-                course.refit_at, course.recipe, course.model, course.fresh = self.steps, None, None, False
+        courses, praise = list(self._courses.values()), self._praise
+        successes = (course.successes(self._replay.rows, self._design) for course in courses)
+        if (kept := self._replay.trim(self._rng, successes)) is None:
+            return
+        for course in [*courses, praise.before] if praise else courses:
+            course.drop_model(self.steps)
+            course.values = course.values[kept[: len(course.values)]]
+        if praise and praise.row is not None:
+            praise.row = int(kept[: praise.row].sum()) if kept[praise.row] else None

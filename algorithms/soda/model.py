@@ -64,12 +64,16 @@ class Backup:
         return np.array(traced, np.float32)
 
 
-def fit(rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Floats, seed: int) -> tuple[Model, Floats]:
+def fit(
+    rows: Rows, senses: Senses, design: Design, novelty: Floats, values: Floats, seed: int, has_goal: bool
+) -> tuple[Model, Floats]:
     """Fitted value iteration. `values` (by style) and `novelty` are for each row; it gives new values."""
     memories, ends = senses.memories(rows), np.flatnonzero(rows["action"] != NO_ACTION)
-    steps = Backup(ends, *_shifted(rows["reward"][ends], rows["terminal"][ends]))
+    steps = Backup(ends, *shifted(rows["reward"][ends], rows["terminal"][ends]))
     levels = senses.levels(rows["readings"], memories)
-    moves, rewarded = levels[steps.ends] - levels[steps.origins], int(np.count_nonzero(steps.rewards))
+    moves = levels[steps.ends] - levels[steps.origins]
+    # Penalties count only where there is nothing to gain: they must not end the search for a goal, or hide its rarity.
+    rewarded = int(np.count_nonzero(steps.rewards > 0) or (not has_goal and np.count_nonzero(steps.rewards)))
     rare, by_style = 0 < rewarded < _FEW_REWARDS, list(values.T.astype(np.float32))
     if rewarded and (rare or not values.any()):
         by_style = [steps.at_least_what_followed(own) for own in by_style]
@@ -135,11 +139,11 @@ def _cruises(grove: Grove, steps: Backup, actions: Indices, blocked: NDArray[np.
     return cruises
 
 
-def _shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+def shifted(rewards: Floats, terminal: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """The same task with the usual reward at zero, so that a cost for each step becomes a prize for ending."""
     usual, discount = np.median(rewards), _DISCOUNT
-    shifted = rewards - usual - terminal * usual * discount / (1 - discount)
-    return (shifted / (np.abs(shifted).max() or 1)).astype(np.float32), np.float32(discount) * ~terminal
+    moved = rewards - usual - terminal * usual * discount / (1 - discount)
+    return (moved / (np.abs(moved).max() or 1)).astype(np.float32), np.float32(discount) * ~terminal
 
 
 def _sustained(actions: Indices, levels: Floats, primitives: int) -> NDArray[np.bool_]:

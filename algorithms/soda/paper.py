@@ -1,7 +1,8 @@
 """SODA as published: a GNG of raw readings, options by SARSA over Top-3 states, and the task over those options."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class SavedPaperSoda(Stored):
     visits: dict[str, Count] = key("visits")
     history: SavedReplay = key("history")
     place: tuple[Phase, Action, Count, Run | None, Choice | None] = key("place")  # with the last action, and the steps
+    total_reward: Number = key("total_reward", 0.0)
 
     def check(self, design: Design) -> None:
         _, action, _, run, _ = self.place
@@ -97,12 +99,14 @@ class PaperSoda:
         self._visits: dict[str, int] = {}  # by prototype: how many of its options have been practised
         self._history = Replay(len(design.channels))  # for the task's condition
         self._phase, self._action, self._episode_steps = BABBLE, NO_ACTION, 0
+        self._total_reward = 0.0
+        self._retract: Callable[[], None] | None = None
         self._set_task(self.task)
 
     def begin(self, readings: Floats, task: Task, phase: str, continuous: bool) -> None:
         self._set_task(task)
         self.progress.setdefault(task.name, Progress())
-        self._history, self._episode_steps = Replay(len(readings)), 0
+        self._history, self._episode_steps, self._total_reward = Replay(len(readings)), 0, 0.0
         self.resume(readings, phase)
 
     def resume(self, readings: Floats, phase: str) -> None:
@@ -136,19 +140,39 @@ class PaperSoda:
         if score is None:
             met = bool(self._condition and self._condition.holds_now(self._history.rows))
             score = Score(float(met), met, met)
-        self.praise(score)
+        self._note(score)
         return score
 
     def praise(self, score: Score) -> None:
-        self._chooser.reward(score.reward)
-        if score.terminal:
-            self._chooser.finish(0.0)
+        table, progress, choice = self._tables[self.task.name], self.progress[self.task.name], self._chooser.choice
+        rows, before, task, steps = deepcopy(table.rows), choice and replace(choice), self.task, progress.steps
 
-    def end(self, success: bool) -> None:
-        progress = self.progress[self.task.name]
-        progress.episodes += 1
-        if self._phase == TASK:
-            progress.record(success, self._episode_steps)
+        def retract() -> None:
+            progress.curve = [point for point in progress.curve if not (score.success and point[0] == steps)]
+            if choice and before:
+                choice.reward -= before.discount * score.reward
+                choice.discount /= _DISCOUNT
+                if task.condition:  # that has scored other steps since, so only this decision is put back
+                    value = rows.get(choice.state, {}).get(choice.action, 0.0)
+                    table.rows.get(choice.state, {})[choice.action] = value
+                else:
+                    table.rows = rows
+
+        self._retract = retract
+        self._note(score)
+
+    def retract(self) -> None:
+        assert self._retract
+        self._retract()
+
+    def rename(self, task: str, name: str) -> None:
+        if task in self._tables:
+            self._tables[name] = self._tables.pop(task)
+        if task == self.task.name:
+            self._set_task(Task(""))
+
+    def end(self, last: Score) -> None:
+        self.progress[self.task.name].record(last, self._total_reward, self._episode_steps, self._phase == TASK)
 
     def job(self) -> Callable[[], Any] | None:
         return None
@@ -187,6 +211,7 @@ class PaperSoda:
             self._visits,
             self._history.saved(),
             (self._phase, self._action, self._episode_steps, self._options.running, self._chooser.choice),
+            self._total_reward,
         )
         return dump(saved)
 
@@ -199,12 +224,19 @@ class PaperSoda:
         self._tables = {name: Table.from_saved(table) for name, table in saved.tables.items()}
         self._history = Replay(len(design.channels), saved.history.rows(*design.size))
         self._set_task(saved.task)
+        self._total_reward = saved.total_reward
         self._phase, self._action, self._episode_steps, self._options.running, self._chooser.choice = saved.place
 
     def _set_task(self, task: Task) -> None:
         self.task = task
         self._condition = self._design.condition(task.condition)
         self._chooser = Chooser(self._options, self._tables.setdefault(task.name, Table()), self._rng)
+
+    def _note(self, score: Score) -> None:
+        self._total_reward += score.reward
+        self._chooser.reward(score.reward)
+        if score.terminal:
+            self._chooser.finish(0.0)
 
     def _visits_by_slot(self) -> Floats:
         return np.array([self._visits.get(str(serial), 0) for serial in self._gas.serials.tolist()], float)

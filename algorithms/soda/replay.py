@@ -1,5 +1,6 @@
 """Every primitive step taken, up to a bound. All options and tasks learn from it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from pydantic import Field
 from algorithms.snapshot import Stored, array, key, require
 
 CAPACITY = 60_000
+_RARE, _LEAD_UP = 30, 300  # episodes that succeeded; steps before each success
 NO_ACTION, NO_TASK = -1, -1
 LARGEST = 1e30  # of a reading or reward, so that float32 holds what is worked out from it
 
@@ -72,21 +74,28 @@ class Replay:
         self._buffer[self._size] = readings, action, NO_TASK, 0, False, False
         self._size += 1
 
-    def score(self, task: int, reward: float, terminal: bool) -> None:
-        row = self._buffer[self._size - 1]
+    def score(self, task: int, reward: float, terminal: bool, index: int = -1) -> None:
+        row = self.rows[index]
         row["scored_for"], row["reward"], row["terminal"] = task, reward, terminal
 
-    def trim(self, rng: np.random.Generator) -> NDArray[np.bool_] | None:
+    def trim(self, rng: np.random.Generator, successes: Iterable[Flags]) -> NDArray[np.bool_] | None:
         """Past the bound, drop episodes at random, so that old experience thins out instead of vanishing.
 
-        Says which rows were kept, if any were dropped.
+        `successes` marks the rows for each task. Says which rows were kept, if any were dropped.
         """
         rows = self.rows
         if len(rows) <= CAPACITY:
             return None
         episodes = np.cumsum(rows["opens_episode"] | (np.arange(len(rows)) % 5000 == 0))
-        rewarded = np.bincount(episodes, rows["reward"] > 0) > 0
-        luck = rng.random(len(rewarded)) + (rewarded & (rewarded.sum() < 30))  # rare rewards are spared
+        luck, spared = rng.random(episodes[-1] + 1), np.zeros(episodes[-1] + 1, bool)
+        gaps = latest_where(np.zeros(len(rows), bool), rows)
+        for succeeded in successes:
+            found = np.flatnonzero(succeeded)
+            found = found[np.unique(episodes[found], return_index=True)[1]]
+            for row in found if len(found) < _RARE else ():
+                # With no resets, what led to it may lie in the episode before.
+                spared[episodes[max(gaps[row], row - _LEAD_UP)] : episodes[row] + 1] = True
+        luck += spared
         luck[-1] = np.inf
         order = np.argsort(-luck)
         kept_episodes = order[: 1 + np.searchsorted(np.cumsum(np.bincount(episodes)[order]), 0.9 * CAPACITY)]

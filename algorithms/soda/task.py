@@ -66,41 +66,82 @@ class Task(Stored):
 class Score:
     reward: float = 0.0
     terminal: bool = False
-    success: bool = False
+    success: bool | None = False  # None where the world does not say what success is
+
+    @property
+    def found(self) -> bool:
+        """Whether exploring has found what it looks for: a success, or, where none is defined, any ending."""
+        return self.terminal if self.success is None else self.success
 
 
 @dataclass
 class Progress(Stored):
     steps: Count = key("steps", 0)  # taken for this task, in any phase
     episodes: Count = key("episodes", 0)
-    curve: Table = key("curve", factory=list)  # of each episode without exploring: steps, success, length
+    curve: Table = key("curve", factory=list)  # of each episode without exploring: steps, `Score.found`, length
+    by_return: bool | None = key("by_return", None)  # the world has never said what success is; None until one ends
+    returns: Table = key("returns", factory=list)  # while that is so: steps, return, length
+    return_range: tuple[Number, Number] | None = key("return_range", None)  # of all episodes, exploring ones too
 
     def validate(self) -> None:
-        sound = all(len(point) == 3 and 0 <= point[1] <= 1 and point[2] >= 0 for point in self.curve)
-        require(sound, "the learning curve is not sound")
+        sound = all(len(point) == 3 and point[2] >= 0 for point in self.curve + self.returns)
+        require(sound and all(0 <= found <= 1 for _, found, _ in self.curve), "the learning curve is not sound")
 
-    def record(self, success: bool, length: int) -> None:
-        if len(self.curve) >= 2000:
-            self.curve = self.curve[:1000:2] + self.curve[1000:]
-        self.curve.append([self.steps, float(success), length])
+    def record(self, last: Score, total_reward: float, length: int, exam: bool) -> None:
+        self.episodes += 1
+        known = (*(self.return_range or ()), total_reward)
+        self.return_range = min(known), max(known)
+        if not exam:
+            return
+        if last.success is not None and self.returns:  # a world may speak only of success, so those were failures
+            self.curve = [[steps, found * (steps < self.returns[0][0]), long] for steps, found, long in self.curve]
+        self.by_return = last.success is None and self.by_return is not False
+        found = last.found if self.by_return else bool(last.success)
+        self.curve = [*_thinned(self.curve), [self.steps, float(found), length]]
+        self.returns = [*_thinned(self.returns), [self.steps, total_reward, length]] if self.by_return else []
+
+    @property
+    def results(self) -> list[list[float]]:
+        """Steps, result and length. A result is the success, or the return where that is what it is judged by."""
+        return self.returns if self.by_return else self.curve
 
     @property
     def success_rate(self) -> float | None:
-        return float(np.mean([success for _, success, _ in self.curve[-50:]])) if self.curve else None
+        return None if self.by_return else _lately(self.curve)
+
+    @property
+    def mean_return(self) -> float | None:
+        return _lately(self.returns)
 
     def smoothed(self) -> list[list[float]]:
-        """The curve, with each success and length as the mean of the last 20."""
-        points = np.array(self.curve).reshape(-1, 3)
+        """The results, with each result and length as the mean of the last 20."""
+        points = np.array(self.results).reshape(-1, 3)
         sums, counts = np.cumsum(points[:, 1:], axis=0), np.minimum(np.arange(1, len(points) + 1), 20)
         sums[20:] = sums[20:] - sums[:-20]
         return np.column_stack([points[:, 0], sums / counts[:, None]]).tolist()
 
+    def reaches(self, goal: float) -> bool:
+        """That share of the last 100 succeeded, or came within a tenth of the best return that any episode has had."""
+        results = np.array(self.results).reshape(-1, 3)[:, 1]
+        if self.by_return:
+            worst, best = self.return_range or (0, 0)
+            results = (results >= best - 0.1 * min(best - worst, abs(best))) & (best > worst)
+        return bool(len(results) and results[-100:].mean() >= goal)
+
     def mastered(self, goal: float, since: int) -> bool:
-        """After that step it has reached the goal over 100 episodes, and has stopped getting quicker."""
-        if len(self.curve) < 150 or self.curve[-150][0] <= since:
+        """After that step it has reached the goal, and its episodes' length has settled."""
+        if len(self.results) < 150 or self.results[-150][0] <= since:
             return False
-        _, successes, lengths = np.array(self.curve[-150:]).T
-        return bool(successes[-100:].mean() >= goal and abs(lengths[75:].mean() / lengths[:75].mean() - 1) < 0.02)
+        lengths = np.array(self.results[-150:])[:, 2]
+        return self.reaches(goal) and bool(abs(lengths[75:].mean() / lengths[:75].mean() - 1) < 0.02)
+
+
+def _thinned(points: list[list[float]]) -> list[list[float]]:
+    return points[:1000:2] + points[1000:] if len(points) >= 2000 else points
+
+
+def _lately(points: list[list[float]]) -> float | None:
+    return float(np.mean([result for _, result, _ in points[-50:]])) if points else None
 
 
 class Performer(Protocol):
@@ -132,7 +173,13 @@ class Learner(Protocol):
     def praise(self, score: Score) -> None:
         """A person's score for the last step."""
 
-    def end(self, success: bool) -> None: ...
+    def retract(self) -> None:
+        """Take back the latest `praise`, and what was learned from it. It may be called once for each."""
+
+    def end(self, last: Score) -> None: ...
+
+    def rename(self, task: str, name: str) -> None:
+        """What was learned for that task, if anything, is now under this name. Its episode cannot go on."""
 
     def job(self) -> Callable[[], Any] | None: ...
 

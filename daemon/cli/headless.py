@@ -52,11 +52,12 @@ def learn(file: ConfigFile, steps: int, seed: int | None, name: str | None) -> d
                 bars.update(bar, completed=so_far, description=f"{robot.position.mode} {task}")
             return so_far >= steps or robot.position.mode == IDLE or interrupted.done()
 
-        if taken() < steps and task not in practice.standing.mastered:
+        if taken() < steps and not practice.mastered(task):
             robot.apply(SetMode(practice.standing.phase, task), loop.clock())
             loop.run(until=done)
             robot.rest()
-        status = {**practice.status(), "task": task, "task_steps": taken()}
+        practice.conclude()
+        status = {**practice.status(task), "task_steps": taken()}
     if robot.world_fault or interrupted.done():
         raise Refusal(robot.world_fault or f"interrupted after {status['task_steps']} steps, which are saved")
     return status
@@ -65,15 +66,14 @@ def learn(file: ConfigFile, steps: int, seed: int | None, name: str | None) -> d
 def evaluate(file: ConfigFile, episodes: int, seed: int, name: str | None) -> dict[str, Any]:
     _simulated((here := Here(file)).config)
     learning = here.learning()
-    practice, results = stored_practice(here.config, learning), []
+    practice, results, successes = stored_practice(here.config, learning), [], []
     try:
         with _bars() as bars:
             for episode in bars.track(range(episodes), description="evaluate"):
                 *_, run = rehearse(practice, name, (seed, 1, episode))
-                results.append((bool(run.success), run.steps, run.reward, run.performer.decisions))
+                results.append((run.steps, run.reward, run.performer.decisions))
+                successes += [] if run.success is None else [run.success]
     except RoverError as error:
         raise Refusal(str(error)) from None
-    means = dict(
-        zip(("mean_steps", "mean_return", "mean_decisions"), np.mean(results, axis=0)[1:].tolist(), strict=True)
-    )
-    return {"episodes": episodes, "successes": sum(success for success, *_ in results), **means}
+    means = dict(zip(("mean_steps", "mean_return", "mean_decisions"), np.mean(results, axis=0).tolist(), strict=True))
+    return {"episodes": episodes, "successes": sum(successes) if successes else None, **means}

@@ -94,7 +94,12 @@ def learn(steps: int, seed: int | None, task: str | None, config: Path | None, a
     from daemon.cli import headless
 
     done = headless.learn(read_config(config), steps, seed, task)
-    outcome = f"{done['success_rate'] or 0:.0%} success lately" if done["task"] in done["learned"] else "no reward yet"
+    if done["task"] not in done["learned"]:
+        outcome = "no reward yet"
+    elif done["mean_return"] is not None:
+        outcome = f"mean return {done['mean_return']:.2f} lately"
+    else:
+        outcome = "not yet tested" if done["success_rate"] is None else f"{done['success_rate']:.0%} success lately"
     say(as_json, {"ok": True, **done}, f"{done['task']}: {done['task_steps']} steps, {outcome}")
 
 
@@ -106,7 +111,8 @@ def evaluate(episodes: int, seed: int, task: str | None, config: Path | None, as
     from daemon.cli import headless
 
     score = headless.evaluate(read_config(config), episodes, seed, task)
-    line = "{successes} of {episodes} succeeded; mean steps {mean_steps:.1f}, mean return {mean_return:.2f}"
+    line = "{episodes} episodes" if score["successes"] is None else "{successes} of {episodes} succeeded"
+    line += "; mean steps {mean_steps:.1f}, mean return {mean_return:.2f}"
     say(as_json, score, line.format(**score))
 
 

@@ -112,7 +112,7 @@ class Robot:
                     raise Refusal("the robot is stopped" if position.mode == STOPPED else "nothing waits to be resumed")
                 self._ask_for(position.resume, position.task, now)
             case table.Reward(None) | table.Punish(None) if position.mode in SODA_MODES:
-                self._rove(lambda: self.roving.praise(isinstance(command, table.Reward)))
+                return {"mode": position.mode, **self.roving.praise(isinstance(command, table.Reward))}
             case table.Show(card):
                 if not isinstance(self.body.camera, CardCamera):
                     raise Refusal('cards are shown to a simulated camera: set camera.source = "sim"')

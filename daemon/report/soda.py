@@ -13,6 +13,7 @@ from algorithms.snapshot import load
 from algorithms.soda.atlas import flattened
 from algorithms.soda.task import Learner
 from daemon.config.model import Config
+from daemon.soda.edits import current_progress, follow_edits
 from daemon.soda.practice import soda_section, stored_learner
 from daemon.soda.rehearsal import rehearse, stored_practice
 from daemon.soda.section import Section
@@ -26,6 +27,7 @@ def draw_soda(config: Config, learning: Sections, folder: Path) -> Iterator[Path
         return
     section = load(Section, stored)
     learner = stored_learner(config.profile, section, section.body.design)
+    follow_edits(config, section.standing, learner)
     for name, figure in {"map": _map(learner), "learning": _curves(learner)}.items():
         if figure:
             figure.savefig(path := folder / f"{name}.png")
@@ -53,15 +55,21 @@ def _map(learner: Learner) -> Figure | None:
 
 
 def _curves(learner: Learner) -> Figure | None:
-    curves = {name: np.array(progress.smoothed()) for name, progress in learner.progress.items() if progress.curve}
-    if not curves:
+    tasks = {name: progress for name, progress in current_progress(learner).items() if progress.results}
+    if not tasks:
         return None
-    success, length = (figure := Figure((8, 6))).subplots(2, sharex=True)
-    lines = [success.plot(curve[:, 0], 100 * curve[:, 1])[0] for curve in curves.values()]
-    for curve in curves.values():
-        length.plot(curve[:, 0], curve[:, 2])
-    success.legend(lines, list(curves))
-    success.set(title="Episodes without exploring, mean of the last 20", ylabel="success, %", ylim=(-3, 103))
+    measures = sorted({bool(progress.by_return) for progress in tasks.values()})
+    *results, length = (figure := Figure((8, 3 + 3 * len(measures)))).subplots(len(measures) + 1, sharex=True)
+    for by_return, axes in zip(measures, results, strict=True):
+        lines = {}
+        for colour, (name, progress) in enumerate(tasks.items()):
+            if bool(progress.by_return) == by_return:
+                steps, result, lengths = np.array(progress.smoothed()).T
+                (lines[name],) = axes.plot(steps, result * (1 if by_return else 100), f"C{colour}")
+                length.plot(steps, lengths, f"C{colour}")
+        axes.legend(lines.values(), lines.keys())
+        axes.set(**({"ylabel": "return"} if by_return else {"ylabel": "success, %", "ylim": (-3, 103)}))
+    results[0].set(title="Episodes without exploring, mean of the last 20")
     length.set(xlabel="primitive steps taken for the task", ylabel="steps an episode", xlim=0, ylim=0)
     return figure
 

@@ -6,7 +6,7 @@ from algorithms.soda.task import Performer, Task
 from daemon.config.model import Config
 from daemon.core.modes import Waits
 from daemon.soda.rovers import usable
-from daemon.soda.tasks import world_scores
+from daemon.soda.tasks import WORLD, scorer
 from hw.rover import Rover
 
 
@@ -16,8 +16,10 @@ class Execution:
     def __init__(self, config: Config, rover: Rover, task: Task, performer: Performer) -> None:
         self.task, self.performer = task, performer
         self.steps, self.reward = 0, 0.0
-        self.success: bool | None = None  # until it ends
-        self._rover, self._limit, self._world_scores = rover, config.soda.episode_steps, world_scores(config, task)
+        self.ended = False
+        self.success: bool | None = None  # also at the end, where the world does not say what success is
+        self.judge = scorer(config, task)
+        self._rover, self._limit = rover, config.soda.episode_steps
         self._condition = Condition(task.condition, rover.channels) if task.condition else None
         self._history = Replay(len(rover.channels))
         self._action = NO_ACTION
@@ -39,13 +41,11 @@ class Execution:
             raise Waits(outcome.halted)
         self.steps += 1
         usable(outcome.readings, rover, outcome.reward)
-        if self._world_scores:
-            self.reward += outcome.reward
-            self.success = outcome.success if outcome.terminated or outcome.truncated else None
+        self.ended = outcome.terminated or outcome.truncated
+        if self.judge == WORLD:
+            self.reward, self.success = self.reward + outcome.reward, outcome.success
         else:
             self._history.add(outcome.readings, action)
-            if self._condition and self._condition.holds_now(self._history.rows):
-                self.success, self.reward = True, 1.0
-            elif self.steps >= self._limit or outcome.terminated or outcome.truncated:
-                self.success = False
+            self.success = bool(self._condition and self._condition.holds_now(self._history.rows))
+            self.reward, self.ended = float(self.success), self.ended or self.success or self.steps >= self._limit
         return True

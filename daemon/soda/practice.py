@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,18 +12,21 @@ from algorithms.snapshot import Snapshot, dump, load, require
 from algorithms.soda.learner import Soda
 from algorithms.soda.paper import PaperSoda
 from algorithms.soda.task import BABBLE, OPTIONS, TASK, Design, Learner, Progress, Score, Task
+from daemon.commands import Answer
 from daemon.config.model import Config
 from daemon.core.audience import Audience, Plain
 from daemon.core.modes import AFTER_PHASE, Waits
 from daemon.errors import Refusal
+from daemon.soda.edits import current_progress, follow_edits
 from daemon.soda.rovers import begin_episode, design_of, usable
 from daemon.soda.section import SavedBody, Section, Standing
-from daemon.soda.tasks import choose_task, tasks_of, world_scores
+from daemon.soda.tasks import PERSON, WORLD, choose_task, scorer, tasks_of, world_scores
 from hw.rover import Outcome, Rover, World
 from hw.sim.gripper import GripperWorld
 
 _BUDGETS = {"default": {BABBLE: 1000, OPTIONS: 1500}, "paper": {BABBLE: 5000, OPTIONS: 10_000}}
 _FAILURES_BEFORE_HELP = 30
+_DONE, _PUNISHED = Score(1.0, True, True), Score(-0.2)
 
 Submit = Callable[[Callable[[], Any]], Future[Any]]
 
@@ -49,6 +54,26 @@ def check_soda_section(profile: str, snapshot: Snapshot) -> None:
     stored_learner(profile, section, section.body.design)
 
 
+@dataclass(frozen=True)
+class Feedback:
+    """A person's reward or punishment, and what came of it."""
+
+    kind: str  # "reward" or "punish"
+    task: str
+    effect: str  # in words for the person
+    learned: bool = False
+    ended_episode: bool = False
+    before: Standing | None = None  # where it ended an episode of practice
+
+    def answer(self) -> Answer:
+        return {"task": self.task, "learned": self.learned, "ended_episode": self.ended_episode, "effect": self.effect}
+
+
+def no_effect(rewarded: bool, task: Task, judge: str) -> Feedback:
+    who = "the simulated world" if judge == WORLD else "its condition"
+    return Feedback("reward" if rewarded else "punish", task.name, f"nothing changed, since {who} scores {task.name}")
+
+
 class Practice:
     """A step machine. Raises Refusal where the stored learning is for another body, ValueError if damaged."""
 
@@ -63,10 +88,12 @@ class Practice:
         self.standing = Standing(config.soda.seed)
         self.learner = new_learner(config.profile, design_of(rover), config.soda.seed)
         self._job: Future[Any] | None = None
-        self._under_way, self._in_step = False, False  # in step: the learner saw how the body came to be as it is
+        self.moving, self._in_step = False, False  # in step: the learner saw how the body came to be as it is
+        self.feedback: Feedback | None = None  # the latest, until it is undone
+        self._punished_step: int | None = None
         if stored is not None:
             self._restore(load(Section, stored))
-            self.configure(config)
+        self.configure(config)
 
     @property
     def task(self) -> Task:
@@ -87,6 +114,17 @@ class Practice:
         self.config = config
         if self.standing.task not in (None, *tasks_of(config)):
             self.standing.task, self.standing.episode_steps = None, None
+        under_way = self.learner.task.name
+        if changed := follow_edits(config, self.standing, self.learner):
+            self.feedback = self._job = None
+            self.revision += 1
+        if under_way in changed:
+            self.abandon_episode()
+
+    def mastered(self, task: str | None) -> bool:
+        """Raising `soda.success_goal` above what it has reached takes mastery away."""
+        progress = self.learner.progress.get(task or "", Progress())
+        return task in self.standing.mastered and progress.reaches(self.config.soda.success_goal)
 
     def enter(self, phase: str, task: Task) -> None:
         standing = self.standing
@@ -102,7 +140,7 @@ class Practice:
 
     def pause(self) -> None:
         self.rover.halt()
-        self._under_way = self._in_step = False
+        self.moving = self._in_step = False
 
     def abandon_episode(self) -> None:
         self.pause()
@@ -118,9 +156,7 @@ class Practice:
         phase, steps = standing.phase, standing.phase_steps[standing.phase]
         budget = {BABBLE: soda.babble_steps, OPTIONS: soda.options_steps, TASK: soda.task_steps}[phase]
         over = steps >= (budget or _BUDGETS[self.config.profile][phase])
-        over |= (
-            standing.task in standing.mastered if phase == TASK else phase == OPTIONS and self.learner.options_learned()
-        )
+        over |= self.mastered(standing.task) if phase == TASK else phase == OPTIONS and self.learner.options_learned()
         if over:
             standing.phase_steps[phase], standing.phase = 0, TASK if phase == TASK else AFTER_PHASE[phase]
         return over
@@ -128,7 +164,7 @@ class Practice:
     def step(self) -> bool:
         """False while there is nothing to do but wait."""
         learner, rover, standing = self.learner, self.rover, self.standing
-        if not self._under_way:
+        if not self.moving:
             if self._refitting():
                 return False
             if standing.episode_steps is None and self.world and standing.put_back:
@@ -142,37 +178,73 @@ class Practice:
                 return True
             if not self._in_step:
                 learner.resume(usable(readings, rover), standing.phase)
-            self._under_way = self._in_step = True
+            self.moving = self._in_step = True
             rover.start(learner.act())
         if (outcome := rover.poll()) is None:
             return False
-        self._under_way = False
+        self.moving = False
         if outcome.halted:
             raise Waits(outcome.halted)
         self._learn(outcome)
         return True
 
     def praise(self, rewarded: bool) -> None:
-        if not self.standing.episode_steps:
-            raise Refusal("no episode is under way")
-        self.learner.praise(Score(1.0, True, True) if rewarded else Score(-0.2))
+        """Sets `feedback`. A reward is learned from only where nothing else scores: it may be mere encouragement."""
+        standing, task = self.standing, self.task
+        if (judge := scorer(self.config, task)) == WORLD or (rewarded and judge != PERSON and self.world):
+            self.feedback = no_effect(rewarded, task, judge)
+            return
+        if not standing.episode_steps:
+            raise Refusal("there is nothing to judge: no move has been made since the last episode")
+        if not rewarded and self._punished_step == self.learner.steps:
+            raise Refusal("that move has already been punished")
+        if not rewarded and self.config.paper and standing.phase != TASK:
+            raise Refusal("under the paper's profile, only the task phase learns from a punishment")
         self.revision += 1
-        if rewarded:
-            self.pause()
-            self._end_episode(success=True)
+        if not rewarded:
+            self.feedback = Feedback("punish", task.name, "the last move was punished", learned=True)
+            self._punished_step = self.learner.steps
+            self.learner.praise(_PUNISHED)
+            return
+        # A robot's condition can miss a success, so a person may end its episode. That leaves no mark on the learner.
+        learned = judge == PERSON and (standing.phase == TASK or not self.config.paper)
+        effect = "the task is done" + ("" if judge == PERSON else ", but it is learned from its condition alone")
+        self.feedback = Feedback("reward", task.name, effect, learned, ended_episode=True, before=deepcopy(standing))
+        self.pause()
+        if learned:
+            self.learner.praise(_DONE)
+            self.learner.end(_DONE)
+        self._end_episode(True, PERSON)
 
-    def status(self) -> Plain:
-        standing, progress = self.standing, self.learner.progress
+    def undo(self) -> Answer:
+        feedback, self.feedback, standing = self.feedback, None, self.standing
+        if feedback is None:
+            raise Refusal("there is no reward or punishment of SODA's to undo")
+        if feedback.learned:
+            self.learner.retract()
+            self._job = self._punished_step = None  # a refit under way has seen it
+        if before := feedback.before:
+            if feedback.task not in before.mastered:
+                standing.mastered = [name for name in standing.mastered if name != feedback.task]
+            if before.undoing != standing.undoing and standing.episodes <= before.episodes + 1:
+                self.pause()  # it was not yet the other task's turn
+                standing.undoing, standing.episode_steps = before.undoing, None
+        self.revision += 1
+        return {"undone": feedback.kind, "task": feedback.task, "unlearned": feedback.learned}
+
+    def status(self, task: str | None = None) -> Plain:
+        standing, progress, task = self.standing, current_progress(self.learner), task or self.standing.task
         prototypes, coverage = self.learner.coverage()
-        own = progress.get(standing.task or "", Progress())
+        own = progress.get(task or "", Progress())
         return {
             "phase": standing.phase,
-            "task": standing.task,
+            "task": task,
             "steps": self.learner.steps,
             "prototypes": prototypes,
             "coverage": round(coverage, 3),
             "episodes": own.episodes,
             "success_rate": own.success_rate,
+            "mean_return": own.mean_return,
             "calls_for_help": standing.calls_for_help,
             "tasks": list(tasks_of(self.config)),
             "learned": [name for name in progress if self.learner.has_policy(name)],
@@ -226,23 +298,25 @@ class Practice:
         standing.episode_steps = (standing.episode_steps or 0) + 1
         world_ends = (outcome.terminated or outcome.truncated) and not config.soda.alternate_with
         if score.terminal or world_ends or (not by_world and standing.episode_steps >= config.soda.episode_steps):
-            self._end_episode(score.success)
+            self.learner.end(score)
+            self._end_episode(score.success, scorer(config, self.learner.task))
         elif config.paper and standing.phase != TASK and isinstance(self.world, GripperWorld) and self.world.stalled:
             self.world.teleport()
             self._in_step = False
 
-    def _end_episode(self, success: bool) -> None:
+    def _end_episode(self, success: bool | None, judge: str) -> None:
         standing, soda, progress = self.standing, self.config.soda, self.learner.progress
-        self.learner.end(success)
         if not self.world:
-            self._audience.event("episode", task=self.task.name, success=success, steps=standing.episode_steps)
+            self._audience.event(
+                "episode", task=self.task.name, success=success, steps=standing.episode_steps, judged_by=judge
+            )
         standing.episode_steps, standing.failures = None, 0 if success else standing.failures + 1
         names = self.tasks_in_turn(standing.task)
         if standing.phase == TASK and all(
             name in progress and progress[name].mastered(soda.success_goal, standing.run_began.get(name, 0))
             for name in names
         ):
-            standing.mastered.append(names[0])
+            standing.mastered = sorted({*standing.mastered, names[0]})
         elif not soda.alternate_with:
             standing.put_back = bool(self.world) or standing.phase == TASK
             if not self.world and standing.put_back:

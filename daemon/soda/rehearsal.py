@@ -30,6 +30,6 @@ def rehearse(practice: Practice, name: str | None, seed: Sequence[int]) -> Itera
     begin_episode(practice.world, task, seed)
     execution = Execution(practice.config, practice.world, task, practice.learner.performer(task.name))
     yield execution
-    while execution.success is None:
+    while not execution.ended:
         execution.step()
         yield execution

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from algorithms.snapshot import Count, GeneratorState, Stored, key, require
+from algorithms.soda.conditions import Condition
 from algorithms.soda.replay import LARGEST, Vector
 from algorithms.soda.task import BABBLE, PHASES, Design, Phase
 from hw.sim.gripper import GripperWorld
-from hw.sim.maze import MazeWorld
+from hw.sim.maze import MazeWorld, in_the_maze
 
 _FARTHEST = 100  # metres; no simulated world is nearly so large
 
@@ -50,9 +51,13 @@ class Standing(Stored):
     calls_for_help: Count = key("calls_for_help", 0)
     run_began: dict[str, Count] = key("run_began", factory=dict)  # each task's steps then
     mastered: list[str] = key("mastered", factory=list)
+    conditions: dict[str, str] = key("conditions", factory=dict)  # by task: the goal that its learning is for
+    settings: dict[str, str] = key("settings", factory=dict)  # by task: the simulation that its progress was made in
 
     def validate(self) -> None:
         require(self.phase_steps.keys() >= set(PHASES), "a phase has no count of steps")
+        for text in filter(None, self.conditions.values()):
+            Condition(text)
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ class SavedMazeWorld(SavedWorld):
     pose: Vector = key("pose")
 
     def validate(self) -> None:
-        require(len(self.pose) == 3 and (abs(self.pose[:2]) <= _FARTHEST).all(), "the pose is not in the maze")
+        require(len(self.pose) == 3 and in_the_maze(*self.pose[:2]), "the pose is not in the maze")
 
 
 _WORLDS = {GripperWorld.channels: SavedGripperWorld, MazeWorld.channels: SavedMazeWorld}

@@ -9,6 +9,7 @@ from hw.rover import GRIPPER_CHANNELS
 from hw.sim.maze import MazeWorld
 
 WORLD = "world"  # whatever the simulated world rewards
+CONDITION, PERSON = "condition", "person"  # besides the world, who can score a task
 
 _LET_GO_OF = "fell(holding) and when(rose(holding), recent({}_area) > recent({}_area))"
 _RED, _BLUE = _LET_GO_OF.format("red", "blue"), _LET_GO_OF.format("blue", "red")
@@ -45,6 +46,10 @@ def world_scores(config: Config, task: Task) -> bool:
         and task.name in (WORLD, "fetch-red", "fetch-blue")
         and task.name not in (t.name for t in config.tasks)
     )
+
+
+def scorer(config: Config, task: Task) -> str:
+    return WORLD if world_scores(config, task) else CONDITION if task.condition else PERSON
 
 
 def check_tasks(config: Config) -> None:

@@ -46,8 +46,8 @@ class GymWorld:
         self._steps += 1
         try:
             seen, reward, ended, cut, info = self._env.step(int(self.primitives[primitive]))
-            success = bool((ended or cut) and info.get("is_success", ended))
-            cut = cut or self._steps >= self._limit
+            cut, said = cut or self._steps >= self._limit, info.get("is_success")
+            success = None if said is None else bool((ended or cut) and said)
             self._outcome = Outcome(self._flat(seen), None, float(reward), bool(ended), bool(cut), success)
         except Exception as error:
             raise RoverError(f"{self._name} failed to step: {type(error).__name__}: {error}") from error

@@ -81,6 +81,11 @@ class MazeWorld:
         return np.append(nearest * (1 + _RANGE_NOISE * self._generator.standard_normal(len(nearest))), stalled)
 
 
+def in_the_maze(x: float, y: float) -> bool:
+    (left, join), _, (stem_left, bottom), *_, (_, top) = _CORNERS
+    return bool(abs(x) < -(left if y > join else stem_left) and bottom < y < top)
+
+
 def _clearance(point: Readings) -> float:
     offsets = point - _CORNERS
     along = np.clip((offsets * _SIDES).sum(axis=1) / np.square(_SIDES).sum(axis=1), 0, 1)

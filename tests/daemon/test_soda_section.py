@@ -141,4 +141,6 @@ def test_what_format_1_stored_opens_whole(source, success, tmp_path):
     check_soda_section("default", stored)
     practice = practice_of({"body": {"kind": "sim"}}, stored)
     holds_all_of(through_the_codec(practice.snapshot()), stored)
+    assert all(practice.mastered(task) for task in stored["standing"]["mastered"])
+    assert practice.status()["success_rate"] == stored["learner"]["progress"]["fetch-red"]["curve"][-50:, 1].mean()
     assert score(practice, episodes=10)[0] == success

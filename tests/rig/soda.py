@@ -40,7 +40,7 @@ def practice_of(table, stored=None, **design):
 def train(practice, until_step, task=None):
     task = practice.choose_task(task)
     practice.enter(practice.standing.phase, task)
-    while practice.learner.steps < until_step and task.name not in practice.standing.mastered:
+    while practice.learner.steps < until_step and not practice.mastered(task.name):
         if practice.phase_over():
             practice.enter(practice.standing.phase, task)
         practice.step()
@@ -49,13 +49,17 @@ def train(practice, until_step, task=None):
 
 
 def score(practice, task=None, episodes=200, **design):
-    """The frozen policy's success rate, and its mean steps, return and decisions, on fresh starts."""
+    """The frozen policy's success rate, and its mean steps, return and decisions, on fresh starts.
+
+    The rate is NaN where the world does not say what success is.
+    """
     if not practice.learner.has_policy(practice.choose_task(task).name):
         return 0.0, np.nan, np.nan, np.nan
     with patch("daemon.soda.practice.design_of", lambda rover: replace(design_of(rover), **design)):
         frozen = stored_practice(practice.config, {soda_section(practice.config.profile): practice.snapshot()})
     runs = [list(rehearse(frozen, task, (practice.standing.seed, 1, episode)))[-1] for episode in range(episodes)]
-    return tuple(np.mean([(run.success, run.steps, run.reward, run.performer.decisions) for run in runs], axis=0))
+    results = [(run.success, run.steps, run.reward, run.performer.decisions) for run in runs]
+    return tuple(np.array(results, float).mean(axis=0))
 
 
 def steps_needed(practice, between_checks, most, episodes, task=None):

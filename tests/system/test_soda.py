@@ -59,6 +59,35 @@ def test_phases_follow_one_another_and_are_come_back_to(robot):
     assert rex.status["soda"]["steps"] == steps + 700
 
 
+def test_a_world_that_does_not_say_what_success_is_reports_returns(robot):
+    rex = robot(body={"kind": "gym", "env": "CartPole-v1"})
+    learned, evaluated = rex.json("learn", "--steps", "3500"), rex.json("evaluate", "--episodes", "5")
+    assert learned["success_rate"] is None and learned["mean_return"] > 8
+    assert evaluated["successes"] is None and evaluated["mean_return"] == evaluated["mean_steps"]
+    assert "succe" not in rex.cli("evaluate", "--episodes", "5").stdout + rex.cli("learn", "--steps", "3500").stdout
+    assert any(file.endswith("learning.png") for file in rex.json("report")["files"])
+    rex.start().ask("mode", mode="execute")
+    episode = rex.event("episode", 60)
+    assert episode["success"] is None and episode["return"] == episode["steps"]
+
+
+def test_an_edited_task_is_learned_again(robot):
+    def with_goal(condition):
+        return {"body": SIM, "tasks": [{"name": "near", "condition": condition}], "soda": {"task": "near"}}
+
+    rex = robot(**with_goal("green_area > 3500"))
+    first = rex.json("learn")
+    assert first["steps"] < 30_000 and first["success_rate"] > 0.95
+    rex.configure(**with_goal("stall and green_area < 0"))
+    assert "has not been learned" in rex.cli("evaluate").stderr
+    assert rex.cli("report").returncode == 0
+    second = rex.json("learn", "--steps", "400")
+    assert second["steps"] == first["steps"] + 400 and second["learned"] == [] and second["success_rate"] is None
+    rex.configure(**with_goal("(green_area>3500)"))
+    assert rex.json("learn") == first | {key: second[key] for key in ("steps", "prototypes", "coverage")}
+    assert rex.json("evaluate", "--episodes", "10")["successes"] == 10
+
+
 def test_a_bad_world_is_named_and_leaves_the_learning_whole(robot):
     rex = robot(body={"kind": "gym", "env": "tests.rig.worlds:GoesBlind-v0"})
     done = rex.cli("learn", "--steps", "2000")

@@ -1,7 +1,29 @@
 """From format 1, which 0.1.0 and 0.1.1 wrote, to format 2."""
 
+from contextlib import suppress
+
 from algorithms.snapshot import Snapshot
 
 
 def upgrade(sections: dict[str, Snapshot]) -> None:
     sections.pop("answers", None)  # they do not say which command they answered
+    for name, section in sections.items():
+        if name.startswith("soda/"):
+            with suppress(LookupError, TypeError, AttributeError):  # loading it says what is wrong
+                _upgrade_soda(section)
+
+
+def _upgrade_soda(section: Snapshot) -> None:
+    learner, standing = section["learner"], section["standing"]
+    courses = learner.get("courses", {})
+    conditions = {name: course["recipe"]["condition"] for name, course in courses.items() if course["recipe"]}
+    if learner["task"]["name"]:
+        conditions.setdefault(learner["task"]["name"], learner["task"]["condition"])
+    for name, course in courses.items():
+        course["condition"] = conditions.get(name)
+    # With no condition, the task called "world" may have been the world's or a person's: the config will say.
+    standing["conditions"] = {name: text or "" for name, text in conditions.items() if text or name != "world"}
+    if section["body"]["env"] and "world" in learner["progress"] and not conditions.get("world"):
+        # Any ending counted as a success, so its success rate and its mastery may be false.
+        learner["progress"]["world"]["by_return"] = True
+        standing["mastered"] = [name for name in standing["mastered"] if name != "world"]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 BENCH = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
-TEST_PACKAGES = mosquitto gcc pkg-config libsystemd-dev python3-dev openssl alsa-utils chromium chromium-driver
+TEST_PACKAGES = mosquitto mosquitto-clients gcc pkg-config libsystemd-dev python3-dev openssl alsa-utils chromium chromium-driver
 
 .PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
 

@@ -38,19 +38,19 @@ class NameCue(Command, verb="cue"):
 
 
 class Reward(Command, verb="reward"):
-    """Reward that trial, or the one most plausibly meant. In SODA's modes, say that the task is done."""
+    """Reward that trial, or the latest. In SODA's modes, say that the task is done, unless the simulator scores it."""
 
     trial: int | None = None
 
 
 class Punish(Command, verb="punish"):
-    """Punish that trial, or the one most plausibly meant. In SODA's modes, punish the last step."""
+    """Punish that trial, or the latest. In SODA's modes, punish the last move."""
 
     trial: int | None = None
 
 
 class Undo(Command, verb="undo"):
-    """Take back the last feedback."""
+    """Take back the latest feedback or assign of the learner in use."""
 
 
 class Assign(Command, verb="assign"):

@@ -1,9 +1,12 @@
 """`otp run`: the control loop with all its faces, from start to exit."""
 
 import logging
+import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -59,6 +62,15 @@ def end_with_any_thread(loop: Loop) -> list[str]:
     return dead
 
 
+def watch_terminal() -> Callable[[], bool]:
+    """SIGHUP asks for a reload, but also says that the terminal has closed, and with it the owner's Ctrl-C."""
+    terminals = [descriptor for descriptor in (0, 1, 2) if os.isatty(descriptor)]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        with suppress(OSError):
+            terminals.append(os.open("/dev/tty", os.O_RDONLY | os.O_NOCTTY))
+    return lambda: not all(map(os.isatty, terminals))
+
+
 def run(path: Path | None) -> int:
     supervisor = Supervisor()
     set_up_logging()
@@ -73,7 +85,8 @@ def run(path: Path | None) -> int:
         leave_note({"kind": body.kind, "baud": body.baud, "port": driver_of(loop.settings.config)[1]})
         faces += [MqttFace(loop), HttpFace(loop)]
         loop.audience += [EventLog(), supervisor, reloader, *faces]
-        signal.signal(signal.SIGHUP, lambda *_: loop.post(reloader.reload))
+        terminal_closed = watch_terminal()
+        signal.signal(signal.SIGHUP, lambda *_: loop.end() if terminal_closed() else loop.post(reloader.reload))
         for ending in signal.SIGTERM, signal.SIGINT:
             signal.signal(ending, lambda *_: loop.end())
         loop.go_back()

@@ -28,13 +28,13 @@ class Beliefs:
         # After silence the same action again: a late press is then right, whichever trial gets it.
         if last and last[-1].verdict != PUNISHMENT and not twice_unanswered:
             return last[-1].action
-        owned = Counter(self.action(other, actions) for other in self._record if other != cue)
+        owned = Counter(self.taught(other, actions) for other in self._record if other != cue)
         fewest = min(owned[action] for action in actions)
         odds = self._odds(cue, {action: 1.0 if owned[action] == fewest else _OWNED for action in actions})
         # The first action is by custom to do nothing, which is the dullest opening.
         return max([*actions[1:], actions[0]], key=lambda action: round(odds[action], 9))
 
-    def action(self, cue: int, actions: Sequence[str]) -> str | None:
+    def taught(self, cue: int, actions: Sequence[str]) -> str | None:
         return self._conclusion(cue, actions)[0]
 
     def learned(self, cue: int, actions: Sequence[str]) -> bool:
@@ -60,10 +60,12 @@ class Beliefs:
 
     def _conclusion(self, cue: int, actions: Sequence[str]) -> tuple[str | None, bool]:
         if cue not in self._known or self._known[cue][0] != actions:
-            odds = self._odds(cue, dict.fromkeys(actions, 1.0))
+            # An action that has left the config still counts, or the one that it replaced would come back.
+            praised = [trial.action for trial in self._record.get(cue, ()) if trial.verdict > 0]
+            odds = self._odds(cue, dict.fromkeys([*actions, *praised], 1.0))
             best = max(odds, key=odds.__getitem__)
-            praised = any(trial.action == best and trial.verdict > 0 for trial in self._record.get(cue, ()))
-            self._known[cue] = actions, (best, odds[best] >= _SURE) if praised else (None, False)
+            sure = odds[best] >= _SURE and best in actions
+            self._known[cue] = actions, (best, sure) if best in praised else (None, False)
         return self._known[cue][1]
 
     def _odds(self, cue: int, prior: dict[str, float]) -> dict[str, float]:

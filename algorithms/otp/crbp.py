@@ -1,18 +1,45 @@
 """The OTP paper's tutor: complementary reinforcement backpropagation, with a network for each prototype."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.otp.trials import ASSIGNED, REWARD, SILENCE, Record, Trial
-from algorithms.snapshot import Snapshot, restore_generator
+from algorithms.snapshot import GeneratorState, Snapshot, Stored, array, dump, key, load, require, restore_generator
 
 _REWARD_RATE, _PUNISHMENT_RATE = 0.2, 0.1
 _BAND = 0.495, 0.505  # an output within it becomes 1 with a chance that rises across it
 _OUTPUTS = 8  # the low ones spell the action's index: for the paper's four, bark and wag
+_UNDO_DEPTH = 50  # trials whose verdict can still be changed
 
-Net = NDArray[np.float64]  # for each output, its weight from the one input, which is always 1, and its bias
+
+@dataclass(frozen=True)
+class Net(Stored):
+    # For each output, its weight from the one input, which is always 1, and its bias.
+    weights: Annotated[NDArray[np.float64], array("f", 2)] = key("weights")
+    actions: list[str] = key("actions")  # that the outputs count through; format 1 did not store them
+
+    def validate(self) -> None:
+        require(self.weights.shape == (_OUTPUTS, 2), f"a network has {_OUTPUTS} outputs, with two weights each")
+
+    @property
+    def outputs(self) -> NDArray[np.float64]:
+        return 1 / (1 + np.exp(-self.weights.sum(axis=1)))
+
+    @property
+    def action(self) -> str:
+        bits = self.outputs[: max(1, (len(self.actions) - 1).bit_length())] > 0.5
+        return self.actions[int(bits @ (1 << np.arange(len(bits)))) % len(self.actions)]
+
+
+@dataclass
+class _Saved(Stored):
+    nets: dict[int, Net] = key("nets")
+    rng: GeneratorState = key("rng")
+    before: dict[int, Net | None] = key("before", factory=dict)
 
 
 class Networks:
@@ -24,35 +51,40 @@ class Networks:
         self._record, self._nearest, self._rng = record, nearest, rng
         self._nets: dict[int, Net] = {}
         self._before: dict[int, Net | None] = {}  # by trial, for undo
+        self._last_answered = 0
 
     def choose(self, cue: int, actions: Sequence[str]) -> str:
-        if self._acting_net(cue) is None:
-            self._nets[cue] = self._random_net()
-        return self.action(cue, actions) or actions[0]
+        if (action := self.taught(cue, actions)) not in actions:
+            self._nets[cue] = self._random_net(actions)
+            return self._nets[cue].action
+        assert action
+        if (net := self._acting_net(cue)) and net.actions != list(actions):
+            self._nets[cue] = _net_for(action, actions)
+        return action
 
-    def action(self, cue: int, actions: Sequence[str]) -> str | None:
-        net = self._acting_net(cue)
-        if net is None:
-            return None
-        bits = _outputs(net)[: max(1, (len(actions) - 1).bit_length())] > 0.5
-        return actions[int(bits @ (1 << np.arange(len(bits)))) % len(actions)]
+    def taught(self, cue: int, actions: Sequence[str]) -> str | None:
+        if (net := self._acting_net(cue)) and not net.actions:
+            self._nets = {cue: replace(net, actions=net.actions or list(actions)) for cue, net in self._nets.items()}
+            net = self._acting_net(cue)
+        return net.action if net else None
 
     def learned(self, cue: int, actions: Sequence[str]) -> bool:
         verdicts = [trial.verdict for trial in self._record.get(cue, ()) if trial.verdict != SILENCE]
-        return verdicts[-3:] == [REWARD] * 3 or verdicts[-1:] == [ASSIGNED]
+        return (verdicts[-3:] == [REWARD] * 3 or verdicts[-1:] == [ASSIGNED]) and self.taught(cue, actions) in actions
 
     def begin(self, cues: Sequence[int], actions: Sequence[str]) -> None:
         if cues and not self._nets.keys() & cues:
-            self._nets[cues[0]] = self._random_net()
+            self._nets[cues[0]] = self._random_net(actions)
 
     def judged(self, trial: Trial, actions: Sequence[str]) -> None:
         own, acting = self._nets.get(trial.cue), self._acting_net(trial.cue)
-        self._before = {**dict(list(self._before.items())[-50:]), trial.number: own}
+        self._before = {**dict(list(self._before.items())[-_UNDO_DEPTH:]), trial.number: own}
+        if trial.verdict != SILENCE:
+            self._last_answered = trial.number
         if trial.verdict == ASSIGNED:
-            bits = actions.index(trial.action) >> np.arange(_OUTPUTS) & 1
-            self._nets[trial.cue] = np.tile(0.2 * bits[:, None] - 0.1, 2)
+            self._nets[trial.cue] = _net_for(trial.action, actions)
         elif acting is None or (own is None and trial.verdict != REWARD):
-            self._nets[trial.cue] = self._random_net()
+            self._nets[trial.cue] = self._random_net(actions)
         elif own is None:
             self._nets[trial.cue] = acting
         elif trial.verdict != SILENCE:
@@ -68,11 +100,13 @@ class Networks:
         self._nets.pop(cue, None)
 
     def snapshot(self) -> Snapshot:
-        return {"nets": {str(cue): net for cue, net in self._nets.items()}, "rng": self._rng.bit_generator.state}
+        before = {number: net for number, net in self._before.items() if number == self._last_answered}
+        return dump(_Saved(self._nets, dict(self._rng.bit_generator.state), before))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._nets = {int(cue): net for cue, net in snapshot["nets"].items()}
-        self._rng = restore_generator(snapshot["rng"])
+        saved = load(_Saved, snapshot)
+        self._nets, self._rng, self._before = saved.nets, restore_generator(saved.rng), saved.before
+        self._last_answered = max(saved.before, default=0)
 
     def _acting_net(self, cue: int) -> Net | None:
         """Its own, or else that of the nearest prototype that has one."""
@@ -80,17 +114,18 @@ class Networks:
             return self._nets[cue]
         return next((self._nets[other] for other in self._nearest(cue) if other in self._nets), None)
 
-    def _random_net(self) -> Net:
-        return self._rng.uniform(-0.1, 0.1, (_OUTPUTS, 2))
+    def _random_net(self, actions: Sequence[str]) -> Net:
+        return Net(self._rng.uniform(-0.1, 0.1, (_OUTPUTS, 2)), list(actions))
 
     def _trained(self, net: Net, rewarded: bool) -> Net:
-        outputs = _outputs(net)
+        outputs = net.outputs
         if rewarded:
             target, rate = outputs > 0.5, _REWARD_RATE
         else:
             target, rate = self._rng.random(_OUTPUTS) >= np.interp(outputs, _BAND, (0, 1)), _PUNISHMENT_RATE
-        return net + rate * ((target - outputs) * outputs * (1 - outputs))[:, None]
+        return replace(net, weights=net.weights + rate * ((target - outputs) * outputs * (1 - outputs))[:, None])
 
 
-def _outputs(net: Net) -> NDArray[np.float64]:
-    return 1 / (1 + np.exp(-net.sum(axis=1)))
+def _net_for(action: str, actions: Sequence[str]) -> Net:
+    bits = actions.index(action) >> np.arange(_OUTPUTS) & 1
+    return Net(np.tile(0.2 * bits[:, None] - 0.1, 2), list(actions))

@@ -1,5 +1,6 @@
 """The OTP learner: a recogniser, a trainer, and the names of the cues."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,11 +13,13 @@ from algorithms.otp.crbp import Networks
 from algorithms.otp.cues import CueBook
 from algorithms.otp.paper_cues import PixelGas
 from algorithms.otp.recogniser import CueSummary, Recogniser
-from algorithms.otp.steadiness import Sighting
+from algorithms.otp.steadiness import FRAMES_TO_APPEAR, Sighting
 from algorithms.otp.trainer import Trainer
-from algorithms.otp.trials import PUNISHMENT, REWARD, Record, Trial
-from algorithms.snapshot import Snapshot
+from algorithms.otp.trials import PUNISHMENT, REWARD, Feedback, Record, Trial
+from algorithms.snapshot import Count, Snapshot, Stored, dump, key, load, require
 from algorithms.vision.sight import Sight
+
+_SECONDS_TO_WAKE = 2.0  # a camera that has just been opened may need this long to show a cue that never left
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,18 @@ class Deed:
     cue: str
     action: str
     trial: int | None = None
+
+
+@dataclass
+class _Saved(Stored):
+    names: dict[int, str] = key("names")
+    numbered: Count = key("numbered")
+    trainer: dict[str, Any] = key("trainer")
+    performed: int | None = key("performed", None)
+
+    def validate(self) -> None:
+        require(all(name.strip() for name in self.names.values()), "a cue has an empty name")
+        require(len({name.casefold() for name in self.names.values()}) == len(self.names), "two cues have one name")
 
 
 class Dog:
@@ -42,7 +57,8 @@ class Dog:
         self.named: int | None = None  # the cue that the teacher says is being shown
         self.in_view: Sighting | None = None
         self._named_revision = 0
-        self._performed: int | None = None
+        self.performed: int | None = None  # the cue that was acted on, until it goes
+        self._waking: tuple[int, float] | None = None  # frames seen since `wake`, and the time of the first
         self._cues_revision = -1
         self._summaries: dict[int, CueSummary] = {}
         self._cues: Sequence[int] = ()
@@ -87,7 +103,12 @@ class Dog:
         self.recogniser.end_showing()
         self._drop_unshown_name()
         self.trainer.interrupt()
-        self.in_view = self._performed = None
+        self.in_view = self._waking = None
+        self._set_performed(None)
+
+    def wake(self) -> None:
+        """Performing goes on after a break. A cue that is already in view has not appeared, so it does not act."""
+        self._waking = 0, math.inf
 
     def observe(self, sight: Sight, now: float) -> None:
         trained = {cue for cue, trials in self.trainer.record.items() if trials}
@@ -109,18 +130,33 @@ class Dog:
         self.in_view = seen = self.recogniser.watch(sight, now)
         if busy:  # a cue that the action itself takes out of view has not gone
             return None
-        before, self._performed = self._performed, seen.cue if seen else None
+        if self._waking:
+            frames, since = self._waking = self._waking[0] + 1, min(self._waking[1], now)
+            if frames <= 2 * FRAMES_TO_APPEAR or (seen is None and now - since < _SECONDS_TO_WAKE):
+                self._set_performed(seen.cue if seen else self.performed)
+                return None
+            self._waking = None
+        before = self.performed
+        self._set_performed(seen.cue if seen else None)
         if seen and seen.cue != before and (action := self.action(seen.cue)):
             return Deed(self.names[seen.cue], action)
         return None
 
     def action(self, cue: int) -> str | None:
-        return self.trainer.tutor.action(cue, self.trainer.actions)
+        return self.trainer.action(cue)
 
-    def feedback(self, verdict: int, number: int | None, now: float) -> Trial:
+    def feedback(self, verdict: Feedback, number: int | None, now: float) -> Trial:
         trial = self.trainer.feedback(verdict, number, now)
         self._split_if_torn(trial)
         return trial
+
+    def undo(self) -> tuple[Trial, int]:
+        """Takes back the latest feedback or assignment, and any split that it caused."""
+        if (change := self.trainer.latest) and change.split and len(set(change.split) & set(self.cues)) == 2:
+            cue, other = change.split
+            self.trainer.move(self.trainer.record.get(other, ()), cue)
+            self.merge(other, cue)
+        return self.trainer.undo()
 
     def forget(self, cue: int) -> None:
         self._remove(cue, self.recogniser.forget)
@@ -147,14 +183,23 @@ class Dog:
 
     def snapshot(self) -> Snapshot:
         """Without the recogniser's, which is large and changes seldom."""
-        names = {str(cue): self.names[cue] for cue in (*self.cues, self.named) if cue is not None}
-        return {"names": names, "named": self.named, "numbered": self._numbered, "trainer": self.trainer.snapshot()}
+        names = {cue: self.names[cue] for cue in self.cues}
+        return dump(_Saved(names, self._numbered, self.trainer.snapshot(), self.performed))
 
     def restore(self, snapshot: Snapshot, recogniser: Snapshot) -> None:
+        """Naming does not go on: whoever was showing the cue may have left."""
+        saved = load(_Saved, snapshot)
         self.recogniser.restore(recogniser)
-        self.trainer.restore(snapshot["trainer"])
-        self.names = {int(cue): name for cue, name in snapshot["names"].items()}
-        self.named, self._numbered = snapshot["named"], snapshot["numbered"]
+        self.trainer.restore(saved.trainer)
+        cues = self.recogniser.cues()
+        self.names = {cue: name for cue, name in saved.names.items() if cue in cues}
+        self._numbered, self.performed = saved.numbered, saved.performed
+        for cue in self.trainer.record.keys() - cues:  # a later cue of that number must not inherit its training
+            self.trainer.forget(cue)
+
+    def _set_performed(self, cue: int | None) -> None:
+        self._named_revision += cue != self.performed
+        self.performed = cue
 
     def _remove(self, cue: int, remove: Callable[[int], None]) -> None:
         remove(cue)
@@ -184,4 +229,6 @@ class Dog:
             return
         staying, leaving = ([s for entry, s in tries if entry.verdict == v] for v in (REWARD, PUNISHMENT))
         if (other := self.recogniser.split(trial.cue, staying, leaving)) and other in self.cues:
+            if self.trainer.latest:
+                self.trainer.latest.split = trial.cue, other
             self.trainer.move([entry for entry, _ in tries if entry.verdict == PUNISHMENT], other)

@@ -2,18 +2,21 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from algorithms.otp.trials import ASSIGNED, SILENCE, Record, Trial, Tutor
-from algorithms.snapshot import Snapshot
+from algorithms.otp.trials import ASSIGNED, PUNISHMENT, REWARD, SILENCE, Feedback, Record, Trial, Tutor
+from algorithms.snapshot import Snapshot, Stored, array, dump, key, load, require
 from algorithms.vision.sight import Sight
 
 _KEPT_VERDICTS, _KEPT_SILENCES = 100, 12  # for each cue
-_PAUSE_AFTER_FEEDBACK = 0.3
+_PAUSE_AFTER_FEEDBACK = 0.3  # seconds, where the press named its trial
+_DOUBLE_PRESS = 1.0  # seconds within which a press is about the same trial as the last; longer makes training slower
 _QUICKEST_TEACHER = 0.3  # seconds from an action's start to a press about it, until this teacher's own pace is known
 
 
@@ -30,18 +33,66 @@ class Timed:
     pressed: float | None = None
 
 
+@dataclass
+class Change(Stored):
+    """What the latest feedback or assignment did, so that it can be taken back."""
+
+    trial: int = key("trial")
+    verdict_before: Feedback = key("verdict_before")
+    dropped: list[tuple[int, str, Feedback]] = key("dropped")  # trials: number, action and verdict
+    split: tuple[int, int] | None = key("split", None)  # a cue, and the new one that the feedback split off it
+
+
+@dataclass
+class _Saved(Stored):
+    count: int = key("count")
+    actions: list[str] = key("actions")
+    trials: Annotated[NDArray[np.int32], array("i", 2)] = key("trials")  # number, cue, index in `actions`, verdict
+    tutor: dict[str, Any] = key("tutor")
+    default_actions: list[str] = key("default_actions")
+    latest: Change | None = key("latest_change", None)
+
+    def validate(self) -> None:
+        require(self.trials.shape[1] == 4, "a trial has four numbers")
+        numbers, _, actions, verdicts = self.trials.T
+        require(numbers.max(initial=0) <= self.count < 2**30, "the trial counter does not fit the trials")
+        require(np.isin(actions, range(len(self.actions))).all(), "a trial has an unknown action")
+        require(np.isin(verdicts, (REWARD, SILENCE, PUNISHMENT, ASSIGNED)).all(), "a trial has an unknown verdict")
+
+
 class Trainer:
     def __init__(self, record: Record, tutor: Tutor) -> None:
         self.record, self.tutor = record, tutor
         self.actions: Sequence[str] = ()
+        self.default_actions: list[str] = []  # those whose name last stood for a built-in action
         self.feedback_seconds = 3.0
         self.count = 0
         self.revision = 0  # rises with whatever must not be lost
         self.current: Timed | None = None
+        self.latest: Change | None = None
         self.next_due = -math.inf
         self.recent: deque[Timed] = deque(maxlen=16)
         self._delays: deque[float] = deque(maxlen=9)
-        self._undoable: deque[int] = deque(maxlen=50)  # trials' numbers
+        self._now = -math.inf
+
+    def offer(self, configured: Sequence[str], defaults: Sequence[str] | None, cues: Iterable[int]) -> None:
+        """Sets `actions`. `defaults` is None while the config has actions of its own.
+
+        A default action that the config no longer has is kept for as long as a cue is taught on it.
+        """
+        folded = {name.casefold() for name in configured}
+        built_in = list(defaults or (name for name in self.default_actions if name.casefold() not in folded))
+        self.revision += built_in != self.default_actions
+        taught = {self.tutor.taught(cue, self.actions or configured) for cue in cues}
+        self.default_actions = built_in
+        self.actions = [*configured, *(name for name in built_in if name in taught and name not in configured)]
+        if self.current and self.current.trial.action not in self.actions:
+            self.interrupt()
+
+    def action(self, cue: int) -> str | None:
+        """What to perform."""
+        taught = self.tutor.taught(cue, self.actions)
+        return taught if taught in self.actions else None
 
     def start(self, cue: int, sight: Sight | None, now: float) -> Trial:
         trial = self._enter(cue, self.tutor.choose(cue, self.actions), SILENCE)
@@ -54,6 +105,7 @@ class Trainer:
             self.current.deadline = now + self.feedback_seconds
 
     def wait(self, now: float) -> None:
+        self._now = now
         if (current := self.current) and now >= current.deadline:
             # A pause, in which a late press can only mean this trial.
             self.current, self.next_due = None, now + min(1.0, self.feedback_seconds / 2)
@@ -63,37 +115,52 @@ class Trainer:
         """Training ends. A trial cut short was not ignored, so it stays out of the record unless a press comes."""
         if self.current:
             self._strike(self.current.trial)
+            self.current.deadline = min(self.current.deadline, max(self._now, self.current.began))
         self.current = None
 
-    def feedback(self, verdict: int, number: int | None, now: float) -> Trial:
-        timed = self._meant(now) if number is None else next((t for t in self.recent if t.trial.number == number), None)
+    def feedback(self, verdict: Feedback, number: int | None, now: float) -> Trial:
+        timed = (
+            self._meant(verdict, now)
+            if number is None
+            else next((t for t in self.recent if t.trial.number == number), None)
+        )
         trial = timed.trial if timed else self._recorded(number)
         if trial is None:
             raise FeedbackError(f"there is no trial {number}" if number is not None else "no trial waits for feedback")
-        if timed and number is None and timed.pressed is not None:
-            self._pass_back(timed)
         if timed:
             if timed.pressed is None and now < timed.deadline:
                 self._delays.append(now - timed.began)
-            timed.pressed = now
+            timed.pressed, timed.deadline = now, min(timed.deadline, now)
         if timed is self.current is not None:
             self.current, self.next_due = None, now + _PAUSE_AFTER_FEEDBACK
-        self._judge(trial, verdict)
+        if number is None:  # no trial begins while another press would still be about this one
+            self.next_due = max(self.next_due, now + _DOUBLE_PRESS)
+        if trial.verdict != verdict:
+            self._change(trial, verdict)
+        elif self.latest and self.latest.trial != trial.number:
+            self.latest = None
         return trial
 
     def assign(self, cue: int, action: str) -> None:
         self.interrupt()
-        self._judge(self._enter(cue, action, SILENCE), ASSIGNED)
+        self._change(self._enter(cue, action, SILENCE), ASSIGNED)
 
-    def undo(self) -> Trial:
-        while self._undoable:
-            if trial := self._recorded(self._undoable.pop()):
-                self._strike(trial)
-                self.recent = deque((timed for timed in self.recent if timed.trial is not trial), self.recent.maxlen)
-                self.tutor.undone(trial)
-                self.revision += 1
-                return trial
-        raise FeedbackError("there is no feedback to take back")
+    def undo(self) -> tuple[Trial, int]:
+        """Gives the trial, and the verdict that was taken back."""
+        change, self.latest = self.latest, None
+        if change is None or (trial := self._recorded(change.trial)) is None:
+            raise FeedbackError("there is no feedback to take back")
+        taken_back = trial.verdict
+        for number, action, verdict in change.dropped:
+            self._file(Trial(number, trial.cue, action, verdict))
+        if change.verdict_before == SILENCE:
+            self._strike(trial)
+            self.tutor.undone(trial)
+            trial.verdict = SILENCE
+        else:
+            self._judge(trial, change.verdict_before)
+        self.revision += 1
+        return trial, taken_back
 
     def move(self, trials: Sequence[Trial], cue: int) -> None:
         for trial in list(trials):
@@ -116,27 +183,25 @@ class Trainer:
         names = sorted({trial.action for trials in self.record.values() for trial in trials})
         index = {name: position for position, name in enumerate(names)}
         trials = sorted((t.number, t.cue, index[t.action], t.verdict) for kept in self.record.values() for t in kept)
-        return {
-            "count": self.count,
-            "actions": names,
-            "trials": np.array(trials, np.int32).reshape(-1, 4),
-            "undoable": list(self._undoable),
-            "tutor": self.tutor.snapshot(),
-        }
+        rows = np.array(trials, np.int32).reshape(-1, 4)
+        return dump(_Saved(self.count, names, rows, self.tutor.snapshot(), self.default_actions, self.latest))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.count = snapshot["count"]
-        self._undoable.extend(snapshot["undoable"])
-        for number, cue, action, verdict in snapshot["trials"].tolist():
-            self.record.setdefault(cue, []).append(Trial(number, cue, snapshot["actions"][action], verdict))
-        self.tutor.restore(snapshot["tutor"])
+        saved = load(_Saved, snapshot)
+        self.count, self.default_actions, self.latest = saved.count, saved.default_actions, saved.latest
+        for number, cue, action, verdict in saved.trials.tolist():
+            self.record.setdefault(cue, []).append(Trial(number, cue, saved.actions[action], verdict))
+        self.tutor.restore(saved.tutor)
 
-    def _meant(self, now: float) -> Timed | None:
-        """The last trial; but a press too quick to be about it is about an unanswered one before."""
+    def _meant(self, verdict: Feedback, now: float) -> Timed | None:
+        """The last trial, unless the press repeats another or is so quick that it must be late for the one before."""
         if not self.recent:
             return None
+        for timed in reversed(self.recent):
+            if timed.pressed is not None and now - timed.pressed < _DOUBLE_PRESS and timed.trial.verdict == verdict:
+                return timed
         last = self.recent[-1]
-        if last is not self.current and now > (last.pressed or min(last.deadline, now)) + max(2, self.feedback_seconds):
+        if last is not self.current and now > last.deadline + max(2, self.feedback_seconds):
             return None
         quickest = 0.5 * median(self._delays) if self._delays else min(_QUICKEST_TEACHER, self.feedback_seconds / 4)
         before = self._unanswered_before(last)
@@ -148,23 +213,26 @@ class Trainer:
         just_before = before and timed.began - before.deadline < self.feedback_seconds
         return before if before and just_before and before.pressed is None else None
 
-    def _pass_back(self, timed: Timed) -> None:
-        """A second press on one trial shows that the first was late for the trial before."""
-        if before := self._unanswered_before(timed):
-            before.pressed = timed.pressed
-            self._judge(before.trial, timed.trial.verdict)
+    def _change(self, trial: Trial, verdict: Feedback) -> None:
+        """A cue whose action has left the config lets go of it at the first praise for another."""
+        taught = self.tutor.taught(trial.cue, self.actions)
+        replaced = verdict > 0 and taught not in self.actions and taught != trial.action
+        dropped = [entry for entry in self.record.get(trial.cue, ()) if replaced and entry.action == taught]
+        for entry in dropped:
+            self._strike(entry)
+        self.latest = Change(trial.number, trial.verdict, [(e.number, e.action, e.verdict) for e in dropped])
+        self._judge(trial, verdict)
 
-    def _judge(self, trial: Trial, verdict: int) -> None:
+    def _judge(self, trial: Trial, verdict: Feedback) -> None:
         if trial.verdict != SILENCE:
             self.tutor.undone(trial)
         if trial not in self.record.get(trial.cue, ()):
             self._file(trial)
         trial.verdict = verdict
         self.tutor.judged(trial, self.actions)
-        self._undoable.append(trial.number)
         self.revision += 1
 
-    def _enter(self, cue: int, action: str, verdict: int) -> Trial:
+    def _enter(self, cue: int, action: str, verdict: Feedback) -> Trial:
         self.count += 1
         trial = Trial(self.count, cue, action, verdict)
         self._file(trial)

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Final, Literal, Protocol
 
 from algorithms.snapshot import Snapshot
 
-REWARD, SILENCE, PUNISHMENT, ASSIGNED = 1, 0, -1, 2
+Feedback = Literal[-1, 0, 1, 2]
+PUNISHMENT: Final = -1
+SILENCE: Final = 0
+REWARD: Final = 1
+ASSIGNED: Final = 2
 
 
 @dataclass(eq=False)
@@ -14,7 +18,7 @@ class Trial:
     number: int
     cue: int
     action: str
-    verdict: int = SILENCE
+    verdict: Feedback = SILENCE
 
 
 Record = dict[int, list[Trial]]  # by cue, oldest first
@@ -28,8 +32,8 @@ class Tutor(Protocol):
     def choose(self, cue: int, actions: Sequence[str]) -> str:
         """What to try next."""
 
-    def action(self, cue: int, actions: Sequence[str]) -> str | None:
-        """What to perform."""
+    def taught(self, cue: int, actions: Sequence[str]) -> str | None:
+        """The cue's action, which may have left `actions` since."""
 
     def learned(self, cue: int, actions: Sequence[str]) -> bool: ...
 

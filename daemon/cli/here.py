@@ -24,8 +24,9 @@ from daemon.errors import Refusal
 from daemon.files import write_whole
 from daemon.local import ask_daemon
 from daemon.requests import read_request
-from daemon.state.archive import archive_bytes, learning_in, read_archive, write_archive
+from daemon.state.archive import archive_bytes, read_archive, write_archive
 from daemon.state.directory import InUse, StateDirectory
+from daemon.state.learning import learning_in
 from daemon.state.store import Sections
 
 _SECONDS_TO_LISTEN = 3.0  # a daemon opens its socket a moment after it is ready

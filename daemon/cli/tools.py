@@ -142,7 +142,7 @@ def export(file: Path, config: Path | None, as_json: bool) -> None:
 
 @subcommand("import", Argument(["file"], type=PATH))
 def take_in(file: Path, config: Path | None, as_json: bool) -> None:
-    """Replace all learning with an export's, after a backup."""
+    """Take over what each learner has learned in an export, after a backup."""
     from daemon.cli.here import Here
 
     here = Here(read_config(config))
@@ -150,9 +150,9 @@ def take_in(file: Path, config: Path | None, as_json: bool) -> None:
         answer = here.take_in(file)
     except Refusal as refusal:
         raise Refusal(f"{file}: {refusal}") from None
-    say(
-        as_json, answer, f"imported {answer['cues']} cues; what was there is in {answer['backup']}", *answer["warnings"]
-    )
+    lines = [f"{what} {', '.join(answer[what])}" for what in ("imported", "replaced", "kept") if answer[what]]
+    lines += [f"what was replaced is in {answer['backup']}"] * bool(answer["backup"])
+    say(as_json, answer, *lines, *answer["warnings"])
 
 
 @subcommand(

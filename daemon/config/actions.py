@@ -1,6 +1,7 @@
 """The config's `[[actions]]`: what the robot can be taught to do."""
 
 import re
+from functools import cache
 from typing import Annotated, Literal, Self
 
 from pydantic import field_validator, model_validator
@@ -80,3 +81,8 @@ PAPER_ACTIONS = [
     {"name": "wag", "steps": [{"trick": "wag"}]},
     {"name": "bark+wag", "steps": [{"trick": "bark"}, {"trick": "wag"}]},
 ]
+
+
+@cache
+def default_actions() -> dict[str, Action]:
+    return {action.name: action for action in map(Action.model_validate, PAPER_ACTIONS)}

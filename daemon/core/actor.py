@@ -19,6 +19,7 @@ Steps = Generator[None, None, None]
 class Actor:
     def __init__(self, settings: Settings, body: Body, audience: Audience) -> None:
         self.fault: str | None = None  # of the last action
+        self.action: Action | None = None  # under way
         self.task: str | None = None  # that the last action asks to have executed
         self._settings, self._body, self._audience = settings, body, audience
         self._steps: Steps | None = None
@@ -30,7 +31,8 @@ class Actor:
 
     def start(self, action: Action) -> None:
         self.cancel()
-        self._steps, self.fault = (wait for step in action.steps for wait in self._do(step)), None
+        self.action = action
+        self._steps, self.fault = self._do_all(action), None
 
     def advance(self, now: float) -> None:
         self._now = now
@@ -38,7 +40,7 @@ class Actor:
             if self._steps:
                 next(self._steps)
         except StopIteration:
-            self._steps = None
+            self._steps = self.action = None
         except DeviceError as error:
             self.fail(str(error))
 
@@ -50,7 +52,11 @@ class Actor:
     def cancel(self) -> None:
         if self._steps:
             self._steps.close()
-        self._steps = self.task = None
+        self._steps = self.action = self.task = None
+
+    def _do_all(self, action: Action) -> Steps:
+        for step in action.steps:
+            yield from self._do(step)
 
     def _do(self, step: Step) -> Steps:
         if step.drive is not None or step.turn is not None or step.gripper:
@@ -71,7 +77,7 @@ class Actor:
             if outputs.fault:
                 raise DeviceError(outputs.fault)
             outputs.play(step.pulse, [step.seconds])
-            yield from self._wait(step.seconds)
+            yield from self._hold(step.pulse, step.seconds)
         elif step.topic:
             for listener in self._audience:
                 listener.on_message(step.topic, step.payload)
@@ -82,7 +88,15 @@ class Actor:
     def _play(self, tune: Sequence[tuple[int, float]]) -> Steps:
         if self._body.base or self._settings.config.signals.buzzer is not None:
             self._body.play(tune)
-            yield from self._wait(sum(seconds for _, seconds in tune))
+            yield from self._hold(self._settings.config.signals.buzzer, sum(seconds for _, seconds in tune))
+
+    def _hold(self, line: int | None, seconds: float) -> Steps:
+        """Waits while the line plays. However the wait ends, the line is low afterwards."""
+        try:
+            yield from self._wait(seconds)
+        finally:
+            if self._body.outputs and line is not None:
+                self._body.outputs.lower(line)
 
     def _wait(self, seconds: float) -> Steps:
         end = self._now + seconds

@@ -1,25 +1,41 @@
-"""Recent answers by their callers' ids, so that a repeated command is answered again and not applied again."""
+"""The answer to the latest command, so that a repeat of it is answered again and not applied again."""
 
-from itertools import islice
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from algorithms.snapshot import Snapshot
-from daemon.commands import Answer
+from algorithms.snapshot import Stored, key
+from daemon.commands import Answer, Command
 from daemon.requests import RequestId
 
-ANSWERS = "answers"
-_REMEMBERED, _STORED = 4096, 24  # the stored ones are written with every command
+LAST_ANSWER = "last_answer"
+_REPEAT_SECONDS = 30.0  # long enough for a client to reconnect and send again
 
 
-class RecentAnswers(dict[tuple[str, RequestId], Answer]):
-    def __init__(self, stored: Snapshot) -> None:
-        super().__init__(((entry["to"], entry["id"]), entry["answer"]) for entry in stored.get("recent", ()))
+@dataclass(frozen=True)
+class LastAnswer(Stored):
+    """`situation` is whatever else must not have changed since, such as the mode."""
 
-    def remember(self, verb: str, answer: Answer) -> None:
-        if answer["id"] is not None:
-            self[verb, answer["id"]] = answer
-        if len(self) > _REMEMBERED:
-            del self[next(iter(self))]
+    request: str = key("request", "")
+    answered_at: float = key("answered_at", 0.0)
+    answer: dict[str, Any] = key("answer", factory=dict)
 
-    def snapshot(self) -> Snapshot:
-        newest = list(islice(reversed(self.items()), _STORED))
-        return {"recent": [{"to": verb, "id": id_, "answer": answer} for (verb, id_), answer in reversed(newest)]}
+    @classmethod
+    def of(cls, command: Command, situation: object, now: float, answer: Answer) -> "LastAnswer":
+        return cls() if answer["id"] is None else cls(_request(command, answer["id"], situation), now, answer)
+
+    def repeated(self, command: Command, request_id: RequestId, situation: object, now: float) -> Answer | None:
+        recent = request_id is not None and abs(now - self.answered_at) < _REPEAT_SECONDS
+        return self.answer if recent and self.request == _request(command, request_id, situation) else None
+
+
+def _request(command: Command, request_id: RequestId, situation: object) -> str:
+    return json.dumps([command.verb, vars(command), request_id, situation, _boot()], sort_keys=True)
+
+
+@cache
+def _boot() -> str:
+    """The monotonic clock starts again at each boot."""
+    return Path("/proc/sys/kernel/random/boot_id").read_text()

@@ -9,21 +9,22 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from algorithms.snapshot import dump
 from daemon import commands as table
 from daemon.commands import Answer, Command
 from daemon.config.settings import Settings
-from daemon.core.answers import ANSWERS, RecentAnswers
+from daemon.core.answers import LAST_ANSWER, LastAnswer
 from daemon.core.audience import Audience, Plain
 from daemon.core.body import Body
 from daemon.core.buttons import Buttons
-from daemon.core.memory import OVERRIDES, POSITION, Memory
+from daemon.core.memory import OVERRIDES, POSITION, UNDO, Memory, load_or_default
 from daemon.core.modes import IDLE, STOPPED
-from daemon.core.robot import Position, Robot
+from daemon.core.robot import Position, Robot, Undoable
 from daemon.core.signals import Signaller
 from daemon.errors import Refusal
 from daemon.requests import Request, refused
 from daemon.state.directory import StateDirectory
-from daemon.state.keeper import Keeper
+from daemon.state.keeper import Batch, Keeper
 
 T = TypeVar("T")
 Reply = Callable[[Answer], None]
@@ -56,13 +57,14 @@ class Loop:
             self._buttons = Buttons(settings.config.buttons, self._press, self._wake, clock)
             self.body = Body(settings.config, self._wake, self._buttons.changed, devices)
             self.robot = Robot(settings, self.body, self.audience, self._wake)
+            self.robot.undoable = load_or_default(Undoable, stored.get(UNDO))
+            self.memory = Memory(self.robot, self.directory, stored, lambda: self._show_life(clock()))
         except BaseException:
             self.directory.close()
             raise
-        self.memory = Memory(self.robot, self.directory, stored, lambda: self._show_life(clock()))
-        self._answers = RecentAnswers(stored.get(ANSWERS, {}))
+        self._last = self._last_saved = load_or_default(LastAnswer, stored.get(LAST_ANSWER))
         self._keeper, self._latched = Keeper(self.directory, clock), self.directory.stopped
-        self._saved_position = Position(**stored.get(POSITION, {}))
+        self._saved_position = load_or_default(Position, stored.get(POSITION))
         if self._latched:
             self.robot.stop()
         self.audience += [Signaller(settings, self.body), self._buttons]
@@ -132,6 +134,7 @@ class Loop:
         pause: float | None = 0
         while not (self._ending or until()):
             self._read_inbox(_IDLE_SECONDS if pause is None else min(pause, _IDLE_SECONDS))
+            self._follow_config()
             now = self.clock()
             pause = 0 if self._stops_pending else self.robot.tick(now)
             if self._unsaved or self.audience.news or now >= self._status_at + _STATUS_SECONDS or pause is None:
@@ -150,7 +153,7 @@ class Loop:
         self.body.latch(True)
         if save:
             self.robot.teaching.finish()
-            self._keeper.save(self.memory.changes(even_mid_episode=True), self._unsaved, self._latch_change())
+            self._hand_over(even_mid_episode=True)
         self.robot.close()
         self.body.close()
         self._keeper.close()
@@ -180,15 +183,15 @@ class Loop:
             pass
 
     def _obey(self, command: Command, request_id: Any, reply: Reply, sent: float) -> None:
-        key, stopping = (command.verb, request_id), isinstance(command, table.Stop)
+        stopping, situation = isinstance(command, table.Stop), partial(self.robot.situation, command)
         reads = isinstance(command, table.Configure) and not (command.set or command.reset)
-        answer = None if stopping or reads else self._answers.get(key)
+        answer = None if stopping or reads else self._last.repeated(command, request_id, situation(), sent)
         if answer is None and self._keeper.fault and not (stopping or reads or isinstance(command, table.SetMode)):
             return self._answer(reply, refused(request_id, f"nothing was changed: {self._keeper.fault}"), None)
         if answer is None:
             answer = self._carry_out(command, request_id, sent)
-            if not reads:
-                self._answers.remember(command.verb, answer)
+            if answer["ok"] and not reads:
+                self._last = LastAnswer.of(command, situation(), self.clock(), answer)
         if answer["ok"] and not reads:
             return self._unsaved.append(partial(self._answer, reply, answer, stopping=stopping))
         return self._answer(reply, answer, None)
@@ -241,12 +244,16 @@ class Loop:
         checkpoint = waited >= self.checkpoint_seconds and affordable and (not practice or practice.resumes_exactly)
         if not (self._unsaved or checkpoint or self.memory.urgent()):
             return
-        changes, latch = self.memory.changes(even_mid_episode=bool(self._unsaved)), self._latch_change()
-        if self._unsaved and self._answers:
-            changes[ANSWERS] = self._answers.snapshot()
-        if changes or self._unsaved:
-            self._keeper.save(changes, self._unsaved, latch, self._scrub)
-        self._unsaved, self._scrub, self._checkpointed = [], False, now
+        self._hand_over(even_mid_episode=bool(self._unsaved))
+        self._checkpointed = now
+
+    def _hand_over(self, even_mid_episode: bool) -> None:
+        changes, edits = self.memory.changes(even_mid_episode), self.robot.backup_edits
+        if self._last != self._last_saved:
+            changes[LAST_ANSWER] = dump(self._last)
+        if batch := Batch(changes, self._latch_change(), self._scrub, edits, self._unsaved):
+            self._keeper.save(batch)
+        self._unsaved, self._scrub, self._last_saved, self.robot.backup_edits = [], False, self._last, []
 
     def _follow_config(self) -> None:
         if self._config_revision != self.settings.revision:

@@ -1,22 +1,22 @@
 """Which parts of the robot must be saved, and replacing what it has learned."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import asdict
 from pathlib import Path
 
-from algorithms.snapshot import Snapshot
+from algorithms.snapshot import S, Snapshot, dump, load
 from daemon.commands import Answer
 from daemon.core.robot import Position, Robot
-from daemon.core.teaching import otp_sections
 from daemon.errors import Refusal
 from daemon.names import find
-from daemon.soda.practice import soda_section
-from daemon.state.archive import LEARNERS, learning_in
 from daemon.state.directory import StateDirectory
+from daemon.state.learning import LEARNERS, OTP, PARTS, SODA, Part, learning_in, problems
 from daemon.state.store import Sections
 
-POSITION, OVERRIDES = "position", "overrides"
+log = logging.getLogger(__name__)
+
+POSITION, OVERRIDES, UNDO = "position", "overrides", "undo"
 _BACKUP_WAITS, _BACKUP_WAIT_SECONDS = 1000, 0.1
 
 
@@ -28,12 +28,18 @@ class Memory:
     ) -> None:
         self._robot, self._directory, self._show_life = robot, directory, show_life
         self._profile = robot.settings.config.profile
+        self._training, self._cues = Part(OTP, self._profile).names
+        (self._soda,) = Part(SODA, self._profile).names
         self._replaced: dict[str, Snapshot | None] = {}
         self._saved: dict[str, object] = {
-            POSITION: Position(**stored.get(POSITION, {})),
+            POSITION: load_or_default(Position, stored.get(POSITION)),
             OVERRIDES: stored.get(OVERRIDES, {}),
+            UNDO: robot.undoable,
         }
-        self._load(learning_in(stored))
+        try:
+            self._load(learning_in(stored))
+        except ValueError:
+            self._load(self._without_unusable(learning_in(stored)))
 
     def leave_position(self) -> None:
         """The saved mode is neither taken up nor overwritten."""
@@ -44,19 +50,18 @@ class Memory:
         robot, saved = self._robot, self._saved
         return (
             robot.position != saved[POSITION]
-            or robot.teaching.dog.revision != saved[otp_sections(self._profile)[0]]
+            or robot.teaching.dog.revision != saved[self._training]
             or robot.settings.overrides != saved[OVERRIDES]
         )
 
     def changes(self, even_mid_episode: bool) -> dict[str, Snapshot | None]:
         changes, self._replaced, practice = self._replaced, {}, self._robot.roving.practice
-        training, cues = otp_sections(self._profile)
         parts = self._parts()
         if practice and not (practice.resumes_exactly or even_mid_episode):
-            del parts[soda_section(self._profile)]
+            del parts[self._soda]
         due = {name for name, (version, _) in parts.items() if version != self._saved.get(name)}
-        if due & {training, cues}:  # neither can be read without the other
-            due |= {training} | ({cues} - self._on_disk)
+        if due & {self._training, self._cues}:  # neither can be read without the other
+            due |= {self._training} | ({self._cues} - self._on_disk)
         for name in due:
             changes[name] = parts[name][1]()
         self._saved |= {name: version for name, (version, _) in self._parts().items() if name in due}
@@ -68,34 +73,48 @@ class Memory:
         learned = learning_in({name: {} for name in self._parts()})
         live = {name: snapshot() for name, (_, snapshot) in self._parts().items() if name in learned}
         if (practice := self._robot.roving.practice) and not practice.learner.steps:
-            del live[soda_section(self._profile)]
+            del live[self._soda]
         return self._dormant | live
 
     def reset(self, learner: str, now: float) -> Answer:
-        prefix = find("learner", learner, LEARNERS) + "/"
-        kept = {name: snapshot for name, snapshot in self.learning().items() if not name.startswith(prefix)}
-        return {"backup": str(self._replace(kept, "reset", now))}
+        return self._replace([Part(find("learner", learner, LEARNERS), self._profile)], {}, "reset", now)
 
-    def take_in(self, sections: Sections, now: float) -> Answer:
-        if not any(name.split("/")[1:2] == [self._profile] for name in sections):
+    def take_in(self, new: Sections, now: float) -> Answer:
+        """A learner that has learned nothing in the file stays as it is."""
+        parts = [part for part in PARTS if part.summary(new)]
+        if not any(part.profile == self._profile for part in parts):
             raise Refusal(f'the file holds no learning for profile = "{self._profile}"')
-        backup = self._replace(sections, "import", now)
-        dog = self._robot.teaching.dog
-        praised = {trial.action for trials in dog.trainer.record.values() for trial in trials if trial.verdict > 0}
-        missing = sorted(praised - set(dog.trainer.actions))
-        warnings = [f"the config has no action {name!r}, so its cues do nothing" for name in missing]
+        answer, dog = self._replace(parts, new, "import", now), self._robot.teaching.dog
+        missing = {dog.trainer.tutor.taught(cue, dog.trainer.actions) or "" for cue in dog.cues} - {""}
+        warnings = [
+            f"the config has no action {name!r}, so its cues do nothing"
+            for name in sorted(missing.difference(dog.trainer.actions))
+        ]
         warnings += filter(None, [self._robot.roving.misfit])
-        return {"backup": str(backup), "cues": len(dog.cues), "warnings": warnings}
+        return {"imported": _summaries(parts, new), **answer, "cues": len(dog.cues), "warnings": warnings}
 
-    def _replace(self, new: Sections, reason: str, now: float) -> Path:
+    def _replace(self, parts: list[Part], new: Sections, reason: str, now: float) -> Answer:
         robot, position = self._robot, self._robot.position
         robot.rest()
         try:
-            backup = self._back_up(old := self.learning(), reason)
-            self._take(new, old)
+            old, others = self.learning(), [part for part in PARTS if part not in parts]
+            lost, learning = [part for part in parts if part.summary(old)], _of(others, old) | _of(parts, new)
+            backup = self._back_up(_of(lost, old), f"{reason}-of-{'+'.join(map(str, lost))}") if lost else None
+            self._load(learning)
+            robot.forbid_undo()
+            self._replaced |= dict.fromkeys(old) | learning
         finally:
             robot.go_back_to(position, now, unattended=False, after=f"the {reason}")
-        return backup
+        return {"replaced": _summaries(lost, old), "kept": _summaries(others, old), "backup": backup and str(backup)}
+
+    def _without_unusable(self, learning: Sections) -> Sections:
+        """One learner's bad state must not keep the robot, or the other learner, from starting."""
+        found = dict(problems(learning))
+        backup = self._directory.back_up(_of(list(found), learning), "repair")
+        self._directory.recovery = f"unusable learning was moved to {backup}: {'; '.join(found.values())}"
+        log.error("%s", self._directory.recovery)
+        self._replaced |= dict.fromkeys(_of(list(found), learning))
+        return _of([part for part in PARTS if part not in found], learning)
 
     def _back_up(self, learning: Sections, reason: str) -> Path:
         """A large one can take an SD card longer than the watchdog allows."""
@@ -107,31 +126,41 @@ class Memory:
                 self._show_life()
             return backup.result()
 
-    def _take(self, new: Sections, old: Sections) -> None:
-        try:
-            self._load(new)
-            self._robot.status()
-        except (LookupError, TypeError, ValueError, AttributeError):
-            self._load(old)
-            self._replaced |= old
-            raise Refusal("nothing was imported: the file's learning is not in a form that otp writes") from None
-        self._replaced |= dict.fromkeys(old) | new
-
     def _load(self, learning: Sections) -> None:
         self._robot.load(learning)
         parts = self._parts()
         self._dormant = {name: snapshot for name, snapshot in learning.items() if name not in parts}
         self._on_disk = set(learning)
-        self._saved |= {name: version for name, (version, _) in parts.items() if name not in (POSITION, OVERRIDES)}
+        self._saved |= {name: version for name, (version, _) in parts.items() if learning_in({name: {}})}
+        if self._training in learning:  # it has just been fitted to the config's actions
+            self._saved[self._training] = None
 
     def _parts(self) -> dict[str, tuple[object, Callable[[], Snapshot]]]:
         """By section: what differs whenever its snapshot would, and how to take that."""
-        robot, (training, cues) = self._robot, otp_sections(self._profile)
+        robot = self._robot
         dog, practice = robot.teaching.dog, robot.roving.practice
         return {
-            POSITION: (robot.position, lambda: asdict(robot.position)),
+            POSITION: (robot.position, lambda: dump(robot.position)),
+            UNDO: (robot.undoable, lambda: dump(robot.undoable)),
             OVERRIDES: (robot.settings.overrides, lambda: robot.settings.overrides),
-            training: (dog.revision, dog.snapshot),
-            cues: (dog.recogniser.revision, dog.recogniser.snapshot),
-            **({soda_section(self._profile): (practice.revision, practice.snapshot)} if practice else {}),
+            self._training: (dog.revision, dog.snapshot),
+            self._cues: (dog.recogniser.revision, dog.recogniser.snapshot),
+            **({self._soda: (practice.revision, practice.snapshot)} if practice else {}),
         }
+
+
+def load_or_default(kind: type[S], snapshot: Snapshot | None) -> S:
+    """For what is not learning, and so is not worth failing to start for."""
+    try:
+        return load(kind, snapshot or {})
+    except ValueError as error:
+        log.warning("a part of the state is unusable, and was dropped: %s", error)
+        return kind()
+
+
+def _of(parts: list[Part], sections: Sections) -> Sections:
+    return {name: snapshot for part in parts for name, snapshot in part.of(sections).items()}
+
+
+def _summaries(parts: list[Part], sections: Sections) -> list[str]:
+    return [summary for part in parts if (summary := part.summary(sections))]

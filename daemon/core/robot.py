@@ -1,8 +1,10 @@
 """The state machine: the mode, the two learners, and what each command does to them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
+from algorithms.snapshot import Stored, key, require
 from daemon import commands as table
 from daemon.commands import Answer, Command
 from daemon.config.settings import Settings
@@ -18,6 +20,7 @@ from daemon.core.modes import (
     MODES,
     OBSERVE,
     OTP_MODES,
+    PERFORM,
     SODA_MODES,
     STOPPED,
     Waits,
@@ -29,6 +32,8 @@ from daemon.names import find
 from daemon.soda.practice import soda_section
 from daemon.soda.rovers import rover_of
 from daemon.soda.roving import Roving
+from daemon.state.backups import Edit
+from daemon.state.learning import OTP, SODA, remove_cue
 from daemon.state.store import Sections
 from hw.rover import RoverError
 from hw.sim.card_camera import CardCamera
@@ -38,12 +43,21 @@ _ACTING_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
-class Position:
-    mode: str = IDLE
-    task: str | None = None
-    before: str = IDLE  # the mode that `execute` returns to
-    waiting: str | None = None  # why nothing goes on until `resume`
-    resume: str | None = None  # the mode that `resume` goes on in
+class Position(Stored):
+    mode: str = key("mode", IDLE)
+    task: str | None = key("task", None)
+    before: str = key("before", IDLE)  # the mode that `execute` returns to
+    waiting: str | None = key("waiting", None)  # why nothing goes on until `resume`
+    resume: str | None = key("resume", None)  # the mode that `resume` goes on in
+
+    def validate(self) -> None:
+        require({self.mode, self.before, self.resume or IDLE} <= set(MODES), "unknown mode")
+
+
+@dataclass(frozen=True)
+class Undoable(Stored):
+    in_use: str = key("in_use", OTP)  # the learner that was last run or given feedback
+    learners: tuple[str, ...] = key("learners", ())  # those whose latest feedback can still be taken back
 
 
 class Robot:
@@ -51,7 +65,8 @@ class Robot:
 
     def __init__(self, settings: Settings, body: Body, audience: Audience, wake: Callable[[], None]) -> None:
         self.settings, self.body, self.audience = settings, body, audience
-        self.position = Position()
+        self.position, self.undoable = Position(), Undoable()
+        self.backup_edits: list[Edit] = []  # for the next save
         self.world_fault: str | None = None
         self.vision = Vision(body.camera, FrontEndPlan(settings.config), wake)
         self.roving = Roving(settings, rover_of(settings, body, self.vision), wake, audience)
@@ -66,7 +81,7 @@ class Robot:
     def go_back_to(self, saved: Position, now: float, unattended: bool, after: str = "a restart") -> None:
         """Unless that would set a physical base moving unasked."""
         config, mode = self.settings.config, saved.resume or saved.mode
-        acts = mode in OTP_MODES and mode != OBSERVE and any(action.moves for action in config.actions)
+        acts = mode in OTP_MODES and mode != OBSERVE and any(action.moves for action in self.teaching.actions.values())
         moves = config.body.physical and (acts or mode in SODA_MODES)
         why = saved.waiting or (f"it does not move by itself after {after}" if moves and not unattended else None)
         try:
@@ -74,6 +89,8 @@ class Robot:
                 self._switch(mode, saved.task, now)
         except Refusal as refusal:
             why = str(refusal)
+        if PERFORM in (mode, saved.before):
+            self.teaching.dog.wake()
         if why:
             self.position = Position(IDLE, saved.task, saved.before, why, mode)
         elif mode == EXECUTE:
@@ -94,8 +111,35 @@ class Robot:
         if self.roving.practice:
             self.roving.practice.configure(self.settings.config)
 
+    def situation(self, command: Command) -> object:
+        """What the command acts on. Once this has changed, the same command again is not a repeat."""
+        dog, practice = self.teaching.dog, self.roving.practice
+        steps = practice and practice.learner.steps
+        subject: dict[str, object] = {"reward": [dog.trainer.count, steps], "punish": [dog.trainer.count, steps]}
+        subject |= {"reset": [len(dog.cues), bool(steps)], "config": [self.settings.overrides]}
+        return [self.position.mode, self.position.waiting, subject.get(command.verb)]
+
     def apply(self, command: Command, now: float) -> Answer:
         position = self.position
+        match command:
+            case table.Undo():
+                return self._undo()
+            case table.Reward(None) | table.Punish(None) if position.mode in SODA_MODES:
+                answer = self.roving.praise(isinstance(command, table.Reward))
+                self._allow_undo(SODA)
+                return {"mode": self.position.mode, **answer}
+            case table.Reward() | table.Punish() | table.Assign():
+                answer = self.teaching.apply(command, now)
+                self._allow_undo(OTP, "interrupted" not in answer)
+                return answer
+            case table.Forget(cue):
+                dog, number = self.teaching.dog, self.teaching.number(cue)
+                known_as = number, dog.names[number], set(dog.recogniser.pictures(number))
+                self.backup_edits.append(partial(remove_cue, self.settings.config.profile, *known_as))
+        if isinstance(command, table.Forget | table.Merge):
+            answer = self.teaching.apply(command, now)
+            self.forbid_undo()
+            return answer
         match command:
             case table.Stop():
                 self.stop()
@@ -110,9 +154,7 @@ class Robot:
             case table.Resume():
                 if not position.resume:
                     raise Refusal("the robot is stopped" if position.mode == STOPPED else "nothing waits to be resumed")
-                self._ask_for(position.resume, position.task, now)
-            case table.Reward(None) | table.Punish(None) if position.mode in SODA_MODES:
-                return {"mode": position.mode, **self.roving.praise(isinstance(command, table.Reward))}
+                self._ask_for(position.resume, position.task, now, resuming=True)
             case table.Show(card):
                 if not isinstance(self.body.camera, CardCamera):
                     raise Refusal('cards are shown to a simulated camera: set camera.source = "sim"')
@@ -164,6 +206,21 @@ class Robot:
         self.roving.close()
         self.vision.close()
 
+    def forbid_undo(self) -> None:
+        self.undoable = replace(self.undoable, learners=())
+
+    def _allow_undo(self, learner: str, allowed: bool = True) -> None:
+        self.undoable = Undoable(learner, tuple(sorted({*self.undoable.learners} - {learner} | {*[learner] * allowed})))
+
+    def _undo(self) -> Answer:
+        mode = self.position.mode
+        learner = SODA if mode in SODA_MODES else OTP if mode in OTP_MODES else self.undoable.in_use
+        if learner not in self.undoable.learners:
+            raise Refusal(f"there is no feedback to take back from {learner.upper()}, the learner in use")
+        answer = self.roving.undo() if learner == SODA else self.teaching.undo()
+        self._allow_undo(learner, False)
+        return answer
+
     def _rove(self, work: Callable[[], float | None]) -> float | None:
         position = self.position
         try:
@@ -183,7 +240,7 @@ class Robot:
         self.world_fault = str(error)
         self.audience.event("fault", error=str(error))
 
-    def _ask_for(self, mode: str, task: str | None, now: float) -> None:
+    def _ask_for(self, mode: str, task: str | None, now: float, resuming: bool = False) -> None:
         position, base = self.position, self.body.base
         if mode == STOPPED:
             return self.stop()
@@ -196,6 +253,8 @@ class Robot:
         if mode in SODA_MODES and base and not base.connecting and (fault := self.roving.body_fault()):
             raise Refusal(fault)
         self._switch(mode, task, now)
+        if position.waiting and not (resuming and self.teaching.sent_out()):
+            self.teaching.dog.look_away()  # a person asks for it, so a cue that is in view may act
         return base.start_from_here() if base else None
 
     def _run_on(self, mode: str, task: str | None, now: float, otherwise: str) -> None:
@@ -228,5 +287,7 @@ class Robot:
         if old.mode in OTP_MODES or (old.mode == EXECUTE and new.mode != old.before):
             self.teaching.leave(keep_in_mind=new.mode == EXECUTE and old.mode == OTP_MODES[-1])
         self.vision.rest()
+        if new.mode in (*OTP_MODES, *SODA_MODES):
+            self.undoable = replace(self.undoable, in_use=OTP if new.mode in OTP_MODES else SODA)
         if new.mode != old.mode:
             self.audience.event("mode", mode=new.mode, task=new.task)

@@ -13,9 +13,11 @@ class Signaller(Listener):
     def __init__(self, settings: Settings, body: Body) -> None:
         self._settings, self._body = settings, body
         self._cue: str | None = None
+        self._actions: list[str] = []
 
     def on_status(self, status: Plain) -> None:
         before, self._cue = self._cue, status["cue"]
+        self._actions = status["actions"]
         if self._cue not in (None, before) and status["mode"] != TRAIN:
             self._signal(_BLIP)
 
@@ -24,9 +26,8 @@ class Signaller(Listener):
             self._signal(_LONG * (1 + OTP_MODES.index(event["mode"])))
         elif event["type"] == "mode" and event["mode"] == STOPPED:
             self._signal([(48, 1.5)])
-        elif event["type"] == "action" and event["mode"] == TRAIN:
-            names = [action.name for action in self._settings.config.actions]
-            self._signal(_SHORT * min(8, 1 + names.index(event["action"])))
+        elif event["type"] == "action" and event["mode"] == TRAIN and event["action"] in self._actions:
+            self._signal(_SHORT * min(8, 1 + self._actions.index(event["action"])))
 
     def _signal(self, notes: list[tuple[int, float]]) -> None:
         signals, body = self._settings.config.signals, self._body

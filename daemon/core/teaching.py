@@ -3,40 +3,39 @@
 from concurrent.futures import Future
 from typing import Any
 
-import numpy as np
-
 from algorithms.otp.dog import Deed, Dog
 from algorithms.otp.exemplar import encode_picture
 from algorithms.otp.shelf import MOST_CUES
 from algorithms.otp.trainer import FeedbackError
-from algorithms.otp.trials import PUNISHMENT, REWARD, Trial
+from algorithms.otp.trials import ASSIGNED, PUNISHMENT, REWARD, Trial
 from algorithms.vision.sight import Attention, Image, Sight
 from daemon import commands as table
 from daemon.commands import Answer, Command
+from daemon.config.actions import Action, default_actions
 from daemon.config.model import Config
 from daemon.config.settings import Settings
 from daemon.core.actor import Actor
 from daemon.core.audience import Audience, Plain
 from daemon.core.front_ends import FrontEndPlan
-from daemon.core.modes import OBSERVE, TRAIN
+from daemon.core.modes import OBSERVE, PERFORM, TRAIN
 from daemon.core.vision import Vision, Watch
 from daemon.errors import Refusal
 from daemon.names import clean_name, find
+from daemon.state.learning import restored_dog
 from daemon.state.store import Sections
 
 
-def otp_sections(profile: str) -> tuple[str, str]:
-    """The training, which is small, and the cues, which are not."""
-    return f"otp/{profile}/training", f"otp/{profile}/cues"
-
-
 def stored_dog(config: Config, stored: Sections) -> Dog:
-    dog = Dog(config.paper, FrontEndPlan(config).layout, np.random.default_rng(0))
-    training, cues = otp_sections(config.profile)
-    if training in stored:
-        dog.restore(stored[training], stored[cues])
-    dog.trainer.actions = [action.name for action in config.actions]
+    dog = restored_dog(config.profile, FrontEndPlan(config).layout, stored)
+    _offer_actions(config, dog)
     return dog
+
+
+def _offer_actions(config: Config, dog: Dog) -> dict[str, Action]:
+    defaults, configured = default_actions(), {action.name: action for action in config.actions}
+    dog.trainer.default_actions = [name for name in dog.trainer.default_actions if name in defaults]
+    dog.trainer.offer(list(configured), list(defaults) if configured == defaults else None, dog.cues)
+    return {name: (defaults | configured)[name] for name in dog.trainer.actions}
 
 
 class Teaching:
@@ -55,8 +54,24 @@ class Teaching:
 
     def configure(self) -> None:
         config = self._settings.config
-        self._actions = {action.name: action for action in config.actions}
-        self.dog.trainer.actions, self.dog.trainer.feedback_seconds = list(self._actions), config.otp.feedback_seconds
+        self.actions = _offer_actions(config, self.dog)
+        self.dog.trainer.feedback_seconds = config.otp.feedback_seconds
+        if self._actor.action not in self.actions.values():
+            self._actor.cancel()
+
+    def sent_out(self) -> bool:
+        """Whether the cue that was last acted on, and may still be in view, has an action beyond the robot."""
+        action = self.dog.performed and self.dog.action(self.dog.performed)
+        return bool(action and self.actions[action].reaches_out)
+
+    def undo(self) -> Answer:
+        try:
+            trial, verdict = self.dog.undo()
+        except FeedbackError as error:
+            raise Refusal(str(error)) from None
+        self.configure()
+        undone = {REWARD: "reward", PUNISHMENT: "punish", ASSIGNED: "assign"}[verdict]
+        return self._announce("undo", trial, undone=undone)
 
     def check(self, mode: str) -> None:
         if absence := self._vision.plan.absence():
@@ -110,28 +125,31 @@ class Teaching:
             match command:
                 case table.NameCue(name):
                     return self._name_showing(name)
+                case table.Punish(None) if self._mode == PERFORM and (action := self._actor.action):
+                    self._actor.cancel()
+                    return {"interrupted": action.name}
                 case table.Reward(number) | table.Punish(number):
                     trial = dog.feedback(REWARD if isinstance(command, table.Reward) else PUNISHMENT, number, now)
-                    if self._mode == TRAIN and not dog.trainer.current:
-                        self._actor.cancel()
                     return self._announce(command.verb, trial)
-                case table.Undo():
-                    return self._announce(command.verb, dog.trainer.undo())
                 case table.Assign(cue, action):
-                    dog.trainer.assign(self._number(cue), find("action", action, self._actions))
+                    dog.trainer.assign(self.number(cue), find("action", action, self.actions))
                 case table.Rename(cue, name):
-                    number, name = self._number(cue), _clean(name)
+                    number, name = self.number(cue), _clean(name)
                     if dog.number(name) not in (None, number):
                         raise Refusal(f"there is already a cue {name!r}; `merge` makes one of the two")
                     dog.rename(number, name)
                 case table.Merge(cue, into):
-                    if self._number(cue) == self._number(into):
+                    if self.number(cue) == self.number(into):
                         raise Refusal("a cue cannot be merged into itself")
-                    dog.merge(self._number(cue), self._number(into))
+                    dog.merge(self.number(cue), self.number(into))
                 case table.Forget(cue):
-                    dog.forget(self._number(cue))
+                    dog.forget(self.number(cue))
         except FeedbackError as error:
             raise Refusal(str(error)) from None
+        finally:
+            self.configure()
+            if self._mode == TRAIN and not dog.trainer.current:
+                self._actor.cancel()
         return {}
 
     def status(self) -> Plain:
@@ -173,7 +191,7 @@ class Teaching:
             deed = self.dog.perform(sight, now, busy=self._actor.busy)
         self.performed = deed.action if deed else self.performed if self.dog.in_view else None
         if deed:
-            action = self._actions[deed.action]
+            action = self.actions[deed.action]
             announced = self._mode == TRAIN and action.reaches_out
             fields = {"trial": deed.trial, "cue": deed.cue, "action": deed.action, "carried_out": not announced}
             self._audience.event("action", mode=self._mode, **fields)
@@ -197,16 +215,16 @@ class Teaching:
             self._look_afresh()
         return {}
 
-    def _number(self, cue: str) -> int:
+    def number(self, cue: str) -> int:
         numbers = {self.dog.names[number]: number for number in self.dog.cues}
         return numbers[find("cue", cue, numbers)]
 
     def _described(self, trial: Trial) -> Plain:
         return {"trial": trial.number, "cue": self.dog.names.get(trial.cue), "action": trial.action}
 
-    def _announce(self, feedback: str, trial: Trial) -> Answer:
-        self._audience.event("feedback", feedback=feedback, **self._described(trial))
-        return self._described(trial)
+    def _announce(self, feedback: str, trial: Trial, **more: str) -> Answer:
+        self._audience.event("feedback", feedback=feedback, **more, **self._described(trial))
+        return {**more, **self._described(trial)}
 
 
 def _clean(name: str) -> str:

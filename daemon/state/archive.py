@@ -7,14 +7,10 @@ from pathlib import Path
 from daemon.errors import Refusal
 from daemon.state import store
 from daemon.state.directory import DISK_ERRORS, disk_cause
+from daemon.state.learning import learning_in, problems
 from daemon.state.store import Damaged, Sections
 
-LEARNERS = ("otp", "soda")
 _LARGEST_MEGABYTES = 256
-
-
-def learning_in(sections: Sections) -> Sections:
-    return {name: snapshot for name, snapshot in sections.items() if str(name).partition("/")[0] in LEARNERS}
 
 
 def check_size(size: int) -> None:
@@ -35,7 +31,10 @@ def _reading(path: Path) -> Iterator[None]:
 
 def read_archive(path: Path) -> Sections:
     with _reading(path):
-        return learning_in(store.read(path))
+        learning = learning_in(store.read(path))
+        for _, problem in problems(learning):
+            raise Damaged(problem)
+        return learning
 
 
 def archive_bytes(path: Path) -> bytes:

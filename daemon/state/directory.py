@@ -11,13 +11,13 @@ from pathlib import Path
 from daemon.errors import Refusal
 from daemon.files import put_in_place, sync
 from daemon.state import store
+from daemon.state.backups import Backups
 from daemon.state.migrations import FORMAT
 from daemon.state.store import Damaged, Sections
 
 log = logging.getLogger(__name__)
 
 DISK_ERRORS = (OSError, sqlite3.Error, Damaged)
-_BACKUPS_KEPT = 10
 
 
 def disk_cause(error: Exception) -> str:
@@ -34,6 +34,7 @@ class StateDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.file, self.snapshot = path / "state.sqlite", path / "snapshot.sqlite"
+        self.backups = Backups(path / "backups")
         self.recovery: str | None = None  # what was wrong at the start, and what was done about it
         try:
             path.mkdir(0o750, parents=True, exist_ok=True)
@@ -56,6 +57,9 @@ class StateDirectory:
         os.close(self._lock)
 
     def load(self) -> Sections:
+        with suppress(OSError):
+            for unfinished in *self.path.glob(".*.partial*"), *self.path.glob("backups/.*.partial*"):
+                unfinished.unlink()
         try:
             if self.file.exists() or self.snapshot.exists():
                 return store.read(self.file)
@@ -75,14 +79,9 @@ class StateDirectory:
             store.create(self.file, {})
         elif store.format_of(self.file) < FORMAT:
             with closing(store.Store(self.file)) as old:
-                old.copy_to(self._next_backup("upgrade"))
+                self.backups.add("upgrade", old.copy_to)
             store.create(self.file, store.read(self.file))
         return store.Store(self.file)
-
-    def _next_backup(self, reason: str) -> Path:
-        (folder := self.path / "backups").mkdir(exist_ok=True)
-        older = sorted(folder.glob("[0-9]" * 6 + "-*.otp"))
-        return folder / f"{int(older[-1].name[:6]) + 1 if older else 1:06}-before-{reason}.otp"
 
     @property
     def stopped(self) -> bool:
@@ -97,19 +96,10 @@ class StateDirectory:
         sync(self.path)
 
     def back_up(self, sections: Sections, reason: str) -> Path:
-        """Numbered, not dated: the wall clock may be wrong."""
-        folder = self.path / "backups"
         try:
-            folder.mkdir(exist_ok=True)
-            older = sorted(folder.glob("[0-9]" * 6 + "-*.otp"))
-            backup = folder / f"{int(older[-1].name[:6]) + 1 if older else 1:06}-before-{reason}.otp"
-            store.create(backup, sections)
-            sync(self.path)
-            for stale in older[: 1 - _BACKUPS_KEPT]:
-                stale.unlink()
+            return self.backups.add(reason, lambda path: store.create(path, sections))
         except DISK_ERRORS as error:
             raise Refusal(f"nothing was changed, since no backup could be made: {disk_cause(error)}") from None
-        return backup
 
     def _recover(self, cause: str) -> Sections:
         try:
@@ -119,7 +109,7 @@ class StateDirectory:
             self._set_aside(self.snapshot)
         aside = self._set_aside(self.file)
         if self.snapshot.exists():
-            put_in_place(Path(shutil.copy(self.snapshot, self.path / ".recovered")), self.file)
+            put_in_place(Path(shutil.copy(self.snapshot, self.path / ".recovered.partial")), self.file)
         self.recovery = f"the state file was damaged: {cause}; it is set aside as {aside.name}, and {outcome}"
         log.error("%s", self.recovery)
         return sections

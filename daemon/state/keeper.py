@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from algorithms.snapshot import Snapshot
+from daemon.state.backups import Edit
 from daemon.state.directory import DISK_ERRORS, StateDirectory, disk_cause
-from daemon.state.store import Changes, Store
+from daemon.state.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,8 @@ class Allowance:
 class Batch:
     changes: dict[str, Snapshot | None] = field(default_factory=dict)
     stopped: bool | None = None
-    scrub: bool = False
+    scrub: bool = False  # nothing that was deleted stays in the state file or its snapshot
+    backup_edits: list[Edit] = field(default_factory=list)
     waiting: list[Saved] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -48,6 +50,7 @@ class Batch:
         self.changes |= later.changes
         self.stopped = self.stopped if later.stopped is None else later.stopped
         self.scrub |= later.scrub
+        self.backup_edits += later.backup_edits
         self.waiting += later.waiting
 
 
@@ -68,10 +71,9 @@ class Keeper:
         self._thread = threading.Thread(target=self._run, name="store", daemon=True)
         self._thread.start()
 
-    def save(self, changes: Changes, waiting: list[Saved], stopped: bool | None = None, scrub: bool = False) -> None:
-        """With `scrub`, nothing that was deleted stays in the state file or its snapshot."""
+    def save(self, batch: Batch) -> None:
         with self._changed:
-            self._next.absorb(Batch(dict(changes), stopped, scrub, waiting))
+            self._next.absorb(batch)
             self._changed.notify()
 
     def trouble(self) -> str | None:
@@ -126,6 +128,8 @@ class Keeper:
             return
         if self._store is None:
             self._store = self._directory.open_store()
+        for edit in batch.backup_edits:  # first, so that a crash leaves a cue that can be forgotten again
+            self._directory.backups.edit(edit)
         if size := self._store.write(batch.changes):
             self.checkpoints.spend(size)
             self._snapshot_stale = True

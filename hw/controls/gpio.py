@@ -77,6 +77,10 @@ class Outputs(Reopening):
         self._flips[line] = [now + sum(rhythm[:count]) for count in range(len(rhythm) + 1)]
         self._changed.set()
 
+    def lower(self, line: int) -> None:
+        self._flips.pop(line, None)
+        self._changed.set()
+
     def quiet(self) -> None:
         self._flips = {}
         self._changed.set()

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
-from algorithms.otp.trials import PUNISHMENT, REWARD
+from algorithms.otp.trainer import FeedbackError
+from algorithms.otp.trials import PUNISHMENT, REWARD, SILENCE
 from hw.sim.cards import CARDS
 from tests.rig.classroom import ACTIONS, Classroom
 
@@ -43,7 +45,69 @@ def test_conflicting_feedback_splits_a_cue():
     for card in list(wanted) * 8:
         for _, deed in room.play("train", [*room.card(None, 0.5), *room.card(card, 0.8)]):
             room.dog.feedback(REWARD if deed.action == wanted[card] else PUNISHMENT, deed.trial, room.now)
-    assert sorted(cue["action"] for cue in room.dog.summary()) == ["bark", "wag"]
+    room.dog.look_away()
+    for card, action in wanted.items():
+        deeds = room.play("perform", [*room.card(None, 2.2), *room.card(card, 0.8)])
+        assert [deed.action for _, deed in deeds] == [action]
+
+
+def test_undo_joins_a_cue_that_the_feedback_split():
+    room, cards = Classroom().observe_cards(["star", "ring"], name="both"), iter(["star", "ring"] * 8)
+    while len(room.dog.cues) == 1:
+        card = next(cards)
+        for _, deed in room.play("train", [*room.card(None, 0.5), *room.card(card, 0.8)]):
+            room.dog.feedback(REWARD if card == "star" else PUNISHMENT, deed.trial, room.now)
+    room.dog.undo()
+    assert [cue["name"] for cue in room.dog.summary()] == ["both"]
+
+
+@pytest.mark.parametrize("verdict", [REWARD, PUNISHMENT])
+@pytest.mark.parametrize("gap", [0.05, 0.45, 0.9])
+def test_repeated_presses_are_about_one_trial(verdict, gap):
+    trainer = Classroom().dog.trainer
+    ignored = trainer.start(1, None, 0)
+    trainer.acted(0)
+    trainer.wait(3)
+    meant = trainer.start(2, None, 4)
+    for now in 5 + gap * np.arange(4):
+        assert trainer.feedback(verdict, None, now) is meant and trainer.next_due > now + gap
+    assert trainer.undo() == (meant, verdict)
+    assert trainer.record == {1: [ignored], 2: []} and ignored.verdict == SILENCE
+
+
+def test_a_press_counts_at_once_where_it_names_its_trial_or_follows_a_new_one():
+    trainer = Classroom().dog.trainer
+    for now in 0.0, 0.31, 0.62:
+        trial = trainer.start(1, None, now)
+        assert trainer.feedback(PUNISHMENT, trial.number, now).verdict == PUNISHMENT
+    trainer.feedback(PUNISHMENT, None, 0.7)
+    trial = trainer.start(1, None, now := trainer.next_due)
+    assert trainer.feedback(REWARD, None, now + 0.001) is trial
+
+
+def test_undo_brings_back_the_verdict_before_and_a_cut_short_trial_expires():
+    trainer = Classroom().dog.trainer
+    trial = trainer.start(1, None, 0)
+    trainer.feedback(REWARD, trial.number, 1)
+    trainer.feedback(PUNISHMENT, trial.number, 2)
+    assert trainer.undo() == (trial, PUNISHMENT) and trainer.action(1) == trial.action
+    trainer.start(1, None, 10)
+    trainer.interrupt()
+    with pytest.raises(FeedbackError):
+        trainer.feedback(PUNISHMENT, None, 60)
+
+
+def test_one_reward_retrains_a_cue_whose_action_has_gone():
+    trainer = Classroom().dog.trainer
+    trainer.assign(1, "bark")
+    trainer.assign(1, "wag")
+    trainer.actions = ["rest", "bark"]
+    assert trainer.action(1) is None
+    trial = trainer.feedback(REWARD, trainer.start(1, None, 0).number, 1)
+    assert trainer.action(1) == trial.action
+    trainer.undo()
+    trainer.actions = ACTIONS
+    assert trainer.action(1) == "wag"
 
 
 def test_one_stray_press_does_not_undo_a_cue_but_retraining_is_quick():

@@ -12,10 +12,10 @@ import numpy as np
 
 from algorithms.otp.trials import REWARD
 from daemon.config.broker import Broker
-from daemon.core.teaching import otp_sections
 from daemon.remote import Remote
 from daemon.soda.practice import soda_section
 from daemon.state import store
+from daemon.state.learning import Part
 from hw.pictures import read_picture
 from hw.sim.cards import CARDS
 from tests.benchmarks.recognition import default_front_end
@@ -72,7 +72,7 @@ class Bench(ExitStack):
                 classroom.dog.trainer.feedback(REWARD, classroom.dog.trainer.start(cue, None, 0).number, 0)
             rex.state.mkdir()
             snapshots = classroom.dog.snapshot(), classroom.dog.recogniser.snapshot()
-            sections = dict(zip(otp_sections("default"), snapshots, strict=True))
+            sections = dict(zip(Part("otp", "default").names, snapshots, strict=True))
             sections |= {soda_section("default"): practice.snapshot()} if practice else {}
             store.create(rex.state / "state.sqlite", sections)
         return rex

@@ -46,12 +46,9 @@ def test_bad_commands_are_answered_with_their_cause(robot):
 
 def test_a_repeated_id_is_not_applied_again_even_after_a_kill(robot):
     rex = robot(**CARDS).start()
-    first = raw(rex, "mode", b'{"mode": "observe", "id": 7}')
-    rex.ask("mode", mode="idle")
-    assert (
-        raw(rex.restart(), "mode", b'{"mode": "observe", "id": 7}') == first == {"ok": True, "id": 7, "mode": "observe"}
-    )
-    assert rex.status["mode"] == "idle"
+    first = raw(rex, "next", b'{"id": 7}')
+    assert raw(rex.restart(), "next", b'{"id": 7}') == first == {"ok": True, "id": 7, "mode": "observe"}
+    assert rex.status["mode"] == "observe"
 
 
 def test_a_retained_command_is_never_carried_out(robot, broker):

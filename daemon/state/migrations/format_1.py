@@ -8,9 +8,11 @@ from algorithms.snapshot import Snapshot
 def upgrade(sections: dict[str, Snapshot]) -> None:
     sections.pop("answers", None)  # they do not say which command they answered
     for name, section in sections.items():
-        if name.startswith("soda/"):
-            with suppress(LookupError, TypeError, AttributeError):  # loading it says what is wrong
+        with suppress(LookupError, TypeError, AttributeError):  # loading it says what is wrong
+            if name.startswith("soda/"):
                 _upgrade_soda(section)
+            elif name.endswith("/training"):
+                _upgrade_training(section)
 
 
 def _upgrade_soda(section: Snapshot) -> None:
@@ -27,3 +29,10 @@ def _upgrade_soda(section: Snapshot) -> None:
         # Any ending counted as a success, so its success rate and its mastery may be false.
         learner["progress"]["world"]["by_return"] = True
         standing["mastered"] = [name for name in standing["mastered"] if name != "world"]
+
+
+def _upgrade_training(training: Snapshot) -> None:
+    trainer = training["trainer"]
+    trainer["default_actions"] = ["rest", "bark", "wag", "bark+wag"]  # less those that the config turns out to have
+    if nets := trainer["tutor"].get("nets"):
+        trainer["tutor"]["nets"] = {cue: {"weights": weights, "actions": []} for cue, weights in nets.items()}

@@ -5,7 +5,10 @@ umask 022
 
 SOURCE=$(dirname "$(realpath "$0")")
 HOME_DIR=/opt/otp CONFIG=/etc/otp/otp.toml UNIT=/etc/systemd/system/otp.service
-BROKER_CONF=/etc/mosquitto/conf.d/otp.conf
+STATE=/var/lib/otp BROKER_CONF=/etc/mosquitto/conf.d/otp.conf PASSWORDS=/etc/mosquitto/otp.passwd
+SAVED=$HOME_DIR/before-upgrade
+# All that an upgrade may rewrite in a way that the old version cannot use.
+REWRITTEN=("$CONFIG" "$BROKER_CONF" "$PASSWORDS" "$STATE"/{state,snapshot}.sqlite{,-wal,-shm})
 PACKAGES=(python3-venv python3-dev gcc pkg-config libsystemd-dev mosquitto mosquitto-clients alsa-utils procps)
 
 fail() {
@@ -31,7 +34,7 @@ build_release() {
     "$python" -m venv "${sharing[@]}" "$RELEASE"
     "$RELEASE/bin/pip" install --quiet "${SOURCE}[robot]" "${pins[@]}"
     mkdir -p "$RELEASE/units"
-    cp "$SOURCE"/units/* "$RELEASE/units"
+    cp "$SOURCE"/units/* "$SOURCE/otp.toml" "$RELEASE/units"
 }
 
 secret() {
@@ -40,13 +43,23 @@ secret() {
     chmod 640 "$1"
 }
 
-open_to_lan() {
+# Other users in the broker's password file are kept.
+set_broker_password() {
     secret /etc/otp/mqtt-password
-    secret /etc/otp/web-token
-    (umask 077 && echo "otp:$(cat /etc/otp/mqtt-password)" >/etc/mosquitto/otp.passwd)
-    mosquitto_passwd -U /etc/mosquitto/otp.passwd
-    chown mosquitto: /etc/mosquitto/otp.passwd
-    "$RELEASE/bin/python" - "$CONFIG" <<'PYTHON'
+    (
+        umask 077
+        echo "otp:$(tr -d '\r' </etc/otp/mqtt-password)" >"$PASSWORDS.new"
+        mosquitto_passwd -U "$PASSWORDS.new"
+        grep -sv '^otp:' "$PASSWORDS" >>"$PASSWORDS.new" || true
+    )
+    chown mosquitto: "$PASSWORDS.new"
+    mv "$PASSWORDS.new" "$PASSWORDS"
+}
+
+edit_config() {
+    "$RELEASE/bin/python" - "$CONFIG" "$LAN" <<'PYTHON'
+import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -54,31 +67,90 @@ import tomlkit
 
 from daemon.files import write_whole
 
-path = Path(sys.argv[1])
-config = tomlkit.parse(path.read_text("utf-8-sig"))
+path, lan = Path(sys.argv[1]).resolve(), sys.argv[2] == "true"
+config, before = tomlkit.parse(path.read_text("utf-8-sig")), path.stat()
 mqtt = config.setdefault("mqtt", {})
-if mqtt.get("host", "127.0.0.1") in ("127.0.0.1", "localhost"):
+if mqtt.get("host", "127.0.0.1") in ("127.0.0.1", "localhost", os.uname().nodename) and mqtt.get("port", 1883) == 1883:
     config["mqtt"].update(user="otp", password_file="mqtt-password")
-config.setdefault("web", {})
-config["web"].update(host="0.0.0.0", token_file="web-token")
-write_whole(path, tomlkit.dumps(config).encode())
+if lan:
+    config.setdefault("web", {})
+    config["web"].update(host="0.0.0.0", token_file="web-token")
+write_whole(path, tomlkit.dumps(config).encode(), mode=before.st_mode & 0o777)
+shutil.chown(path, before.st_uid, before.st_gid)
 PYTHON
-    install -m 644 "$SOURCE/units/mosquitto-lan.conf" "$BROKER_CONF"
-    systemctl restart mosquitto
 }
 
-owner_has_a_listener() {
-    grep -rqsE '^\s*(listener|port)\s' /etc/mosquitto/mosquitto.conf /etc/mosquitto/conf.d --include='*.conf' --exclude=otp.conf
+owner_runs_the_broker() {
+    grep -rqsE '^\s*(listener|port|password_file|per_listener_settings)\s' \
+        /etc/mosquitto/mosquitto.conf /etc/mosquitto/conf.d --include='*.conf' --exclude=otp.conf
 }
 
 set_up_broker() {
-    if $LAN; then
-        open_to_lan
-    elif [ ! -e "$BROKER_CONF" ] && ! owner_has_a_listener; then
-        install -m 644 "$SOURCE/units/mosquitto-local.conf" "$BROKER_CONF"
+    if owner_runs_the_broker; then
+        echo "install.sh: Mosquitto has your own settings, so it is left alone: make sure that it asks for a password" >&2
+    else
+        set_broker_password
+        if $LAN; then
+            secret /etc/otp/web-token
+            install -m 644 "$SOURCE/units/mosquitto-lan.conf" "$BROKER_CONF"
+        elif [ -e "$BROKER_CONF" ]; then
+            sed -i "s|^allow_anonymous true|allow_anonymous false\npassword_file $PASSWORDS|" "$BROKER_CONF"
+        else
+            install -m 644 "$SOURCE/units/mosquitto-local.conf" "$BROKER_CONF"
+        fi
+        edit_config
         systemctl restart mosquitto
     fi
     systemctl enable --quiet --now mosquitto
+}
+
+# The folder gets its name only once the copy is whole.
+save_old_files() {
+    local file
+    rm -rf "$SAVED" "$SAVED.partial"
+    mkdir -m 700 "$SAVED.partial"
+    for file in "${REWRITTEN[@]}"; do
+        [ ! -e "$file" ] || cp -p --parents "$file" "$SAVED.partial"
+    done
+    mv "$SAVED.partial" "$SAVED"
+}
+
+restore_old_files() {
+    local file
+    for file in "${REWRITTEN[@]}"; do
+        rm -f "$file"
+        [ ! -e "$SAVED$file" ] || mv "$SAVED$file" "$file"
+    done
+    rm -rf "$SAVED"
+}
+
+# Runs at any early exit once the old version has been stopped.
+roll_back() {
+    set +e
+    trap '' INT TERM HUP
+    journalctl -u otp -u mosquitto -n 20 --no-pager >&2
+    systemctl stop otp
+    [ ! -d "$SAVED" ] || restore_old_files
+    systemctl restart mosquitto
+    if switch_to "$PREVIOUS"; then
+        echo "install.sh: the upgrade failed; the old version is running again, with its config and learning" >&2
+    else
+        echo "install.sh: the upgrade failed, and the old version does not start either: see journalctl -u otp" >&2
+    fi
+    rm -rf "$RELEASE" "$SAVED.partial"
+}
+
+# Only Avahi makes the .local name resolve.
+lan_address() {
+    local addresses
+    read -ra addresses <<<"$(hostname -I)"
+    if systemctl is-active --quiet avahi-daemon; then
+        echo "$(hostname -s).local"
+    elif [[ ${addresses[0]:-} == *:* ]]; then
+        echo "[${addresses[0]}]"
+    else
+        echo "${addresses[0]:-127.0.0.1}"
+    fi
 }
 
 switch_to() {
@@ -92,11 +164,11 @@ switch_to() {
 }
 
 install_otp() {
-    local previous
-    previous=$(readlink "$HOME_DIR/current" || true)
+    local link
+    PREVIOUS=$(readlink "$HOME_DIR/current" || true)
     install_packages
-    if $LAN && owner_has_a_listener; then
-        fail "Mosquitto already has a listener of your own: open it yourself, or remove it and use --lan"
+    if $LAN && owner_runs_the_broker; then
+        fail "Mosquitto has a listener or passwords of your own: open it yourself, or remove them and use --lan"
     fi
     mkdir -p "$HOME_DIR" /etc/otp
     RELEASE=$(mktemp -d "$HOME_DIR/release-XXXXXX")
@@ -112,25 +184,34 @@ install_otp() {
     "$RELEASE/bin/otp" check --config "$CONFIG"
     "$RELEASE/bin/otp" models fetch "$HOME_DIR/models" ||
         echo "install.sh: going on without the vision models; get them later with: sudo otp models fetch" >&2
+    if [ -n "$PREVIOUS" ]; then
+        rm -rf "$SAVED"
+        trap roll_back EXIT
+        systemctl stop otp
+        save_old_files
+    fi
     set_up_broker
     if ! switch_to "$RELEASE"; then
-        journalctl -u otp -n 20 --no-pager >&2
-        [ -z "$previous" ] || switch_to "$previous"
-        fail "the new version did not start${previous:+; the old one is running again}"
+        [ -n "$PREVIOUS" ] || journalctl -u otp -n 20 --no-pager >&2
+        fail "the new version did not start"
     fi
+    trap - EXIT
+    rm -rf "$SAVED"
     find "$HOME_DIR" -maxdepth 1 -name 'release-*' ! -path "$RELEASE" -exec rm -rf {} +
     echo "otp is running. Its config is $CONFIG; try: otp doctor"
-    if $LAN; then
-        echo "Page:   http://$(hostname).local:8737/ with the token $(cat /etc/otp/web-token)"
-        echo "Broker: port 1883, user otp, password $(cat /etc/otp/mqtt-password)"
+    if link=$("$RELEASE/bin/otp" page --config "$CONFIG" 2>/dev/null); then
+        ! $LAN || link=${link/127.0.0.1/$(lan_address)}
+        echo "Page:   $link"
     fi
+    owner_runs_the_broker || echo "Broker: port 1883, user otp, with the password in /etc/otp/mqtt-password"
+    ! $LAN || echo "        which is $(cat /etc/otp/mqtt-password)"
 }
 
 uninstall_otp() {
     systemctl disable --quiet --now otp 2>/dev/null || true
     rm -rf "$HOME_DIR" "$UNIT" /usr/local/bin/otp /etc/udev/rules.d/60-otp.rules /etc/sysusers.d/otp.conf
     if [ -e "$BROKER_CONF" ]; then
-        rm -f "$BROKER_CONF" /etc/mosquitto/otp.passwd
+        rm -f "$BROKER_CONF" "$PASSWORDS"
         systemctl try-restart mosquitto
     fi
     systemctl daemon-reload

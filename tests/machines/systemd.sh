@@ -1,18 +1,20 @@
 #!/bin/bash
 # install.sh and the unit under a real systemd, in a container with no network. Run as root: make test-systemd
-# It needs debootstrap and systemd-container.
+# It needs debootstrap, systemd-container and the models of `otp models fetch`.
 set -euo pipefail
 SOURCE=$(realpath "$(dirname "$0")/../..")
 ROOT=${ROOT:-/var/tmp/otp-debian}
+OLD_RELEASE=6e2b585 # 0.1.1, with state format 1 and a broker that has no password
 PACKAGES=systemd,systemd-sysv,dbus,udev,kmod,procps,python3-venv,python3-dev,gcc,pkg-config,libsystemd-dev
 PACKAGES+=,mosquitto,mosquitto-clients,alsa-utils
 
 [ -d "$ROOT/etc" ] || debootstrap --variant=minbase --include="$PACKAGES" bookworm "$ROOT"
 [ -d "$ROOT/wheels" ] || "$SOURCE/.venv/bin/pip" wheel -q -w "$ROOT/wheels" "${SOURCE}[robot]" hatchling
 printf '[global]\nno-index = true\nfind-links = /wheels\n' >"$ROOT/etc/pip.conf"
-rm -rf "$ROOT"/{src,wheels/otp-*,opt/otp,etc/otp,var/lib/otp,etc/mosquitto/conf.d/otp.conf}
+rm -rf "$ROOT"/{src,wheels/otp-*,opt/otp,etc/otp,var/lib/otp,etc/mosquitto/conf.d/otp.conf,etc/mosquitto/otp.passwd,old}
 git clone -q "$SOURCE" "$ROOT/src"
-"$SOURCE/.venv/bin/otp" models fetch "$ROOT/opt/otp/models"
+git clone -q "$SOURCE" "$ROOT/old" && git -C "$ROOT/old" checkout -q "$OLD_RELEASE"
+mkdir -p "$ROOT/opt/otp" && cp -r "${OTP_MODELS:-$HOME/.cache/otp/models}" "$ROOT/opt/otp/models"
 
 inside() {
     nsenter -t "$(pgrep -P "$BOX" -x systemd)" -m -u -i -n -p -r -w \
@@ -40,11 +42,36 @@ step() { echo "== $1"; }
 trap 'kill "$BOX"' EXIT
 LEARNED='otp status | grep -E "^star +wag"'
 
-step "install, and teach over MQTT"
+ANONYMOUS='mosquitto_pub -h 127.0.0.1 -t x -n'
+
+step "install the old release, and teach it"
 boot
-inside '/src/install.sh; sed -i "s|/dev/video0|sim|" /etc/otp/otp.toml; systemctl restart otp'
-soon 'mosquitto_pub -h 127.0.0.1 -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
-inside 'otp show star; otp cue star; sleep 4; otp assign star wag; otp mode perform; otp export /root/x.otp; otp doctor'
+inside '/old/install.sh; sed -i "s|/dev/video0|sim|" /etc/otp/otp.toml; systemctl restart otp'
+soon 'otp mode observe'
+inside 'otp show star; otp cue star; sleep 4; otp assign star wag; otp mode idle'
+
+step "an upgrade that fails after rewriting the state leaves the old version whole"
+inside 'cp -r /src /tmp/bad; cp /etc/otp/otp.toml /tmp/config
+sed -i "s|^ExecReload|ExecStartPost=/bin/sh -c \"sleep 2; otp config set soda.seed=5 \&\& touch /var/lib/otp/rewritten; false\"\n&|" /tmp/bad/units/otp.service
+if /tmp/bad/install.sh 2>/dev/null; then exit 1; fi
+rm /var/lib/otp/rewritten; ls /var/lib/otp/backups/*upgrade*; cmp /etc/otp/otp.toml /tmp/config'
+soon "$LEARNED && otp doctor && $ANONYMOUS"
+
+step "an upgrade keeps the learning, and shuts out all but the otp group"
+inside 'id owner || useradd -m owner; SUDO_USER=owner /src/install.sh | grep "?token="'
+soon "$LEARNED"
+inside "if $ANONYMOUS; then exit 1; fi"
+inside 'for line in "otp status" "otp release" "otp page" "cat /etc/otp/mqtt-password" "ls /var/lib/otp"; do
+    if setpriv --reuid nobody --regid nogroup --clear-groups $line; then exit 1; fi
+done; if journalctl -u otp | grep -F "$(cat /var/lib/otp/web-token)"; then exit 1; fi'
+
+step "its owner reaches the service from the checkout, before logging in again"
+inside 'cd /src; owner() { setpriv --reuid owner --regid owner --clear-groups env HOME=/home/owner "$@"; }
+owner otp rename star "it'"'"'s \$x"; owner otp rename "it'"'"'s \$x" star; owner otp export /home/owner/x.otp; test ! -e state'
+
+step "teach over MQTT"
+soon 'mosquitto_pub -u otp -P "$(cat /etc/otp/mqtt-password)" -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
+inside 'otp mode perform; otp show star; otp export /root/x.otp; otp doctor'
 soon 'journalctl OTP_TYPE=action OTP_CUE=star | grep wag'
 inside 'systemd-analyze security --threshold=25 otp | tail -n 1'
 
@@ -64,13 +91,11 @@ kill "$BOX" && wait "$BOX" || true
 boot
 soon 'otp status | grep "rex: perform"'
 
-step "an upgrade to the LAN keeps the learning"
-inside '/src/install.sh --lan >/dev/null; { mosquitto_pub -h 127.0.0.1 -t x -n 2>&1 || true; } | grep -q "not authorised"'
+step "a fresh install for the LAN keeps the learning"
+inside 'cp -r /opt/otp/models /tmp; /src/install.sh --uninstall; mkdir /opt/otp; mv /tmp/models /opt/otp'
+inside '/src/install.sh --lan | grep "?token=" | grep -vF .local'
+inside "if $ANONYMOUS; then exit 1; fi"
 soon "$LEARNED && otp doctor"
-
-step "a failed upgrade leaves the old version running"
-inside 'echo "raise SystemExit(1)" >>/src/daemon/service.py; ! /src/install.sh 2>/dev/null'
-soon "$LEARNED"
 
 step "the wheels of a Create are halted after a SIGKILL"
 inside 'cat >/root/create.py <<PYTHON

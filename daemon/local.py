@@ -7,10 +7,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from typing import Any
 
+from daemon.commands import Answer
 from daemon.errors import Refusal
 
 SOCKET = "control.sock"
+
+
+class NoPermission(Refusal):
+    """This user may not use the socket."""
 
 
 @contextmanager
@@ -23,16 +29,30 @@ def short_path(path: Path) -> Iterator[str]:
         os.close(folder)
 
 
-def ask_daemon(directory: Path, method: str, path: str, body: bytes | None = None) -> bytes | None:
+def send_command(directory: Path, verb: str, arguments: dict[str, Any]) -> Answer:
+    return json.loads(ask_running_daemon(directory, "POST", f"/api/cmd/{verb}", json.dumps(arguments).encode()))
+
+
+def ask_running_daemon(directory: Path, method: str, path: str, body: bytes | None = None) -> bytes:
+    if (content := ask_daemon(directory, method, path, body)) is None:
+        raise Refusal("the daemon has just exited: try again")
+    return content
+
+
+def ask_daemon(
+    directory: Path, method: str, path: str, body: bytes | None = None, seconds: float = 120
+) -> bytes | None:
     """None where no daemon is listening."""
     with closing(HTTPConnection("localhost")) as connection:
         connection.sock = socket.socket(socket.AF_UNIX)
-        connection.sock.settimeout(120)
+        connection.sock.settimeout(seconds)
         try:
             with short_path(directory / SOCKET) as address:
                 connection.sock.connect(address)
         except PermissionError:
-            raise Refusal(f"no permission to reach {directory / SOCKET}: join the otp group, or use sudo") from None
+            raise NoPermission(
+                f"no permission to reach {directory / SOCKET}: join the otp group, or use sudo"
+            ) from None
         except OSError:
             return None
         try:

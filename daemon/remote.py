@@ -11,9 +11,10 @@ from typing import Any, Self
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
-from daemon.commands import Answer
+from daemon.commands import Answer, Stop
 from daemon.config.broker import Broker
 from daemon.errors import Refusal
+from daemon.identity import Identity
 
 
 class Unreachable(Refusal):
@@ -31,6 +32,7 @@ class Remote:
     def __init__(self, broker: Broker, folder: Path, name: str, watching: bool = False) -> None:
         self.statuses: dict[str, dict[str, Any]] = {}
         self.online: dict[str, bool] = {}
+        self.identity: Identity | None = None
         self.events: deque[dict[str, Any]] = deque(maxlen=1000)
         self._broker, self._name = broker, name
         self._answers: dict[str, Answer] = {}
@@ -49,7 +51,7 @@ class Remote:
             raise Unreachable(f"{broker} does not answer")
         if self._verdict.is_failure:
             raise Unreachable(f"{broker} refuses us ({self._verdict}): check mqtt.user and the password")
-        topics = ["availability", "response/+", *["status", "event"] * watching]
+        topics = ["identity", "availability", "response/+", *["status", "event"] * watching]
         client.subscribe([(f"otp/{name}/{topic}", 0) for topic in topics])
 
     def __enter__(self) -> Self:
@@ -79,7 +81,9 @@ class Remote:
     def ask(self, verb: str, arguments: dict[str, Any] | None = None, seconds: float = 10) -> Answer:
         request = with_id(arguments or {})
         request_id = request["id"]
-        self._client.publish(f"otp/{self._name}/cmd/{verb}", json.dumps(request))
+        stopping = verb == Stop.verb  # the broker keeps a stop for a robot that is away
+        sent = self._client.publish(f"otp/{self._name}/cmd/{verb}", json.dumps(request), qos=int(stopping))
+        held = stopping and self.wait(sent.is_published, 3) and self._name in self.online
         for patience in 1.5, seconds:
             if self.wait(lambda: request_id in self._answers or self.online.get(self._name) is False, patience):
                 break
@@ -87,14 +91,24 @@ class Remote:
                 break
         if answer := self._answers.pop(request_id, None):
             return answer
+        if held:
+            raise Refusal(f"{self._name} has not confirmed the stop; {self._broker} keeps it until the robot is back")
         if self.online.get(self._name):
             raise Refusal(f"{self._name} is on {self._broker}, but did not answer within {seconds:g} s")
-        raise Unreachable(f"no robot named {self._name!r} is online on {self._broker}: is `otp run` running?")
+        raise self.offline()
+
+    def offline(self) -> Unreachable:
+        return Unreachable(f"no robot named {self._name!r} is online on {self._broker}: is `otp run` running?")
 
     def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:
         _otp, name, kind, *_rest = message.topic.split("/")
         if kind == "availability":
             self.online[name] = message.payload == b"online"
+            if not message.payload:  # the robot was renamed
+                del self.online[name]
+            return
+        if kind == "identity":
+            self.identity = Identity.parse(message.payload)
             return
         try:
             content = json.loads(message.payload)

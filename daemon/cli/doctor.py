@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 
 from daemon.cli.here import Here
 from daemon.config.file import ConfigFile
@@ -67,11 +68,14 @@ def _broker(config: Config) -> None:
 
 def _state(here: Here) -> None:
     here.learning()
+    directory = here.config.state_directory
     try:
-        with tempfile.TemporaryFile(dir=here.config.state_directory, buffering=0) as file:
+        with tempfile.TemporaryFile(
+            dir=next(filter(Path.exists, [directory, *directory.parents])), buffering=0
+        ) as file:
             file.write(bytes(1 << 20))
     except OSError as error:
-        raise Refusal(f"cannot write to {here.config.state_directory}: {error.strerror}") from None
+        raise Refusal(f"cannot write to {directory}: {error.strerror}") from None
 
 
 def _sounds(config: Config) -> None:

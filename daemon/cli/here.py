@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from algorithms.vision.sight import Image
+from daemon.cli.target import Target
 from daemon.commands import Answer
 from daemon.config.file import ConfigFile
 from daemon.config.model import Config
@@ -21,12 +22,13 @@ from daemon.core.body import camera_of
 from daemon.core.loop import Loop
 from daemon.core.memory import OVERRIDES
 from daemon.errors import Refusal
+from daemon.faces.token import given_token, link, stored_token
 from daemon.files import write_whole
-from daemon.local import ask_daemon
+from daemon.local import ask_running_daemon, send_command
 from daemon.requests import read_request
 from daemon.state.archive import archive_bytes, read_archive, write_archive
 from daemon.state.directory import InUse, StateDirectory
-from daemon.state.learning import learning_in
+from daemon.state.learning import PARTS, learning_in
 from daemon.state.store import Sections
 
 _SECONDS_TO_LISTEN = 3.0  # a daemon opens its socket a moment after it is ready
@@ -46,10 +48,32 @@ def own_loop(settings: Settings, asleep: bool) -> Iterator[Loop]:
         raise Refusal(unsaved)
 
 
+def _sections_of(export: bytes) -> Sections:
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(export)
+        return read_archive(Path(file.name))
+
+
+def _holds_learning(sections: Sections) -> bool:
+    return any(part.summary(sections) for part in PARTS)
+
+
+def _spare_learning(path: Path, learning: Sections) -> None:
+    """An empty export replaces only a file that is known to be empty too."""
+    if _holds_learning(learning) or not path.exists() or not path.stat().st_size:
+        return
+    with suppress(Refusal):
+        if not _holds_learning(read_archive(path)):
+            return
+    raise Refusal(f"the robot has learned nothing, so {path} is left as it is: name another file")
+
+
 class Here:
     def __init__(self, file: ConfigFile) -> None:
         self._settings = Settings(file)
-        self._directory = self.config.state_directory
+        self._target = Target(file)
+        self._directory = self._target.directory
+        self._target.require_local()
 
     @property
     def config(self) -> Config:
@@ -58,7 +82,7 @@ class Here:
 
     def running(self) -> bool:
         deadline = time.monotonic() + _SECONDS_TO_LISTEN
-        while ask_daemon(self._directory, "GET", "/api/view") is None:
+        while not self._target.runs_here():
             try:
                 if self._directory.exists():
                     StateDirectory(self._directory).close()
@@ -70,9 +94,13 @@ class Here:
         return True
 
     def ask(self, verb: str, arguments: dict[str, Any]) -> Answer:
-        payload = json.dumps(arguments).encode()
         if self.running():
-            return json.loads(self._daemon("POST", f"/api/cmd/{verb}", payload))
+            return send_command(self._directory, verb, arguments)
+        changes_settings = verb == "config" and bool(arguments.keys() - {"id"})
+        if verb == "config" and not changes_settings and not self._target.has_state():
+            return {"ok": True, "id": arguments.get("id"), "settings": self._settings.sources(), "restart_needed": []}
+        self._target.require_state(may_create=changes_settings)
+        payload = json.dumps(arguments).encode()
 
         def submit(loop: Loop) -> Future[Answer]:
             loop.submit(read_request(verb, payload), (answered := Future[Answer]()).set_result)
@@ -82,6 +110,8 @@ class Here:
 
     def learning(self) -> Sections:
         if not self.running():
+            if not self._target.has_state():
+                return {}
             with closing(StateDirectory(self._directory)) as directory:
                 stored = directory.load()
             self._settings.restore(stored.get(OVERRIDES, {}))
@@ -91,21 +121,37 @@ class Here:
         }
         self._settings.change(live, ())
         self._settings.restore(self._settings.overrides)
-        with tempfile.NamedTemporaryFile() as export:
-            Path(export.name).write_bytes(self._daemon("GET", "/learning"))
-            return read_archive(Path(export.name))
+        return _sections_of(self._daemon("GET", "/learning"))
 
     def export(self, path: Path) -> None:
         if not self.running():
-            return write_archive(path, self.learning())
+            self._target.require_state(may_create=False)
+            _spare_learning(path, learning := self.learning())
+            return write_archive(path, learning)
+        content = self._daemon("GET", "/learning")
+        if path.exists():
+            _spare_learning(path, _sections_of(content))
         try:
-            return write_whole(path, self._daemon("GET", "/learning"), mode=0o640)
+            return write_whole(path, content, mode=0o640)
         except OSError as error:
             raise Refusal(f"cannot write {path}: {error.strerror}") from None
+
+    def page_link(self) -> str:
+        if not self.config.web.enabled:
+            raise Refusal("the page is switched off by web.enabled")
+        with suppress(InUse):
+            if self.running():
+                return self._daemon("GET", "/link").decode()
+        # On a read-only disk a daemon has no socket.
+        page, token = self._target.ask("status", {})["page"], given_token(self.config) or stored_token(self.config)
+        if not (page and token):
+            raise Refusal("the page's link is not known: see `otp status`, and what `otp run` printed")
+        return link(page, token)
 
     def take_in(self, path: Path) -> Answer:
         if self.running():
             return json.loads(self._daemon("PUT", "/learning", archive_bytes(path)))
+        self._target.require_state(may_create=True)
         learning = read_archive(path)
         return self._directly(lambda loop: loop.call(lambda: {"ok": True, **loop.memory.take_in(learning, 0)}, True))
 
@@ -124,9 +170,7 @@ class Here:
         return images
 
     def _daemon(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        if (content := ask_daemon(self._directory, method, path, body)) is None:
-            raise Refusal("the daemon has just exited: try again")
-        return content
+        return ask_running_daemon(self._directory, method, path, body)
 
     def _directly(self, begin: Callable[[Loop], Future[Answer]]) -> Answer:
         with own_loop(self._settings, asleep=True) as loop:

@@ -34,16 +34,25 @@ def demo(story: str, once: bool, paper: bool, config: Path | None, as_json: bool
     sys.exit(0 if show(story, once, paper, as_json) else 1)
 
 
+@subcommand("page")
+def page(config: Path | None, as_json: bool) -> None:
+    """Print the link to the teaching page. It carries the token, so share it only with the robot's users."""
+    from daemon.cli.here import Here
+
+    link = Here(read_config(config)).page_link()
+    say(as_json, {"ok": True, "page": link}, link)
+
+
 @subcommand("check")
 def check(config: Path | None, as_json: bool) -> None:
     """Validate the config."""
     from daemon.config.checking import checked
-    from daemon.faces.http import page_token
+    from daemon.faces.token import given_token
 
     file = read_config(config)
     valid = checked(file, file.table)
     valid.mqtt.client(valid.folder)
-    page_token(valid)
+    given_token(valid)
     effective = valid.model_dump(mode="json", exclude_none=True)
     say(as_json, {"ok": True, "file": file.path and str(file.path), "config": effective}, f"{file} is valid")
 
@@ -191,5 +200,5 @@ def halt(config: Path | None, as_json: bool) -> None:
     say(as_json, {"ok": True, "halted": halted}, "halted" if halted else "there is no physical base")
 
 
-TOOLS = [run, demo, check, doctor, fetch_models, try_cues, learn, evaluate, report]
+TOOLS = [run, demo, page, check, doctor, fetch_models, try_cues, learn, evaluate, report]
 TOOLS += [export, take_in, calibrate, emulate, halt]

@@ -1,6 +1,7 @@
-"""A subcommand for each command of the table, sent over MQTT."""
+"""A subcommand for each command of the table, sent to the robot of the config."""
 
 import json
+from contextlib import suppress
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
@@ -8,47 +9,17 @@ from typing import Any
 import click
 
 from daemon.cli.output import columns, harmless, say, status_lines, subcommand
-from daemon.commands import COMMANDS, Answer, Command
-from daemon.config.broker import Broker
-from daemon.config.file import DEFAULT_NAME, ConfigFile, read_config
+from daemon.cli.target import Target
+from daemon.commands import COMMANDS, Answer, Command, SetMode, Stop
+from daemon.config.file import read_config
 from daemon.errors import ConfigError, Refusal
-from daemon.remote import Remote, Unreachable, with_id
-
-_USUAL_TYPES = {"port": int, "tls": bool, "pictures": bool}
-
-
-def connect(file: ConfigFile, watching: bool = False, everyone: bool = False) -> Remote:
-    """Checks the whole config, which takes longer than the command does, only if its few keys here look odd."""
-    name, mqtt = file.table.get("name", DEFAULT_NAME), file.table.get("mqtt", {})
-    plain_name = isinstance(name, str) and name.isascii() and name.replace("-", "_").isidentifier()
-    if (
-        plain_name
-        and isinstance(mqtt, dict)
-        and mqtt.keys() <= Broker.__annotations__.keys()
-        and all(type(value) is _USUAL_TYPES.get(key, str) for key, value in mqtt.items())
-    ):
-        broker = Broker(**mqtt)
-    else:
-        from daemon.config.checking import checked
-
-        config = checked(file, file.table)
-        name, broker = config.name, config.mqtt
-    return Remote(broker, file.folder, "+" if everyone else name, watching)
+from daemon.local import NoPermission
 
 
 def ask(path: Path | None, verb: str, arguments: dict[str, Any], without_daemon: bool = False) -> Answer:
-    """Where the broker cannot reach the robot, its local socket may."""
-    file, arguments = read_config(path), with_id(arguments)
-    try:
-        with connect(file) as remote:
-            answer = remote.ask(verb, arguments)
-    except Unreachable:
-        from daemon.cli.here import Here
-
-        here = Here(file)
-        if not (without_daemon or here.running()):
-            raise
-        answer = here.ask(verb, arguments)
+    target = Target(read_config(path))
+    stopping = verb == Stop.verb or (verb == SetMode.verb and arguments["mode"].strip().lower() == "stopped")
+    answer = target.stop() if stopping else target.ask(verb, arguments, without_daemon)
     if not answer["ok"]:
         raise Refusal(answer["error"])
     return answer
@@ -73,11 +44,10 @@ def status(everyone: bool, config: Path | None, as_json: bool) -> None:
     if not everyone:
         answer = ask(config, "status", {})
         return say(as_json, answer, *status_lines(answer))
-    with connect(read_config(config), watching=True, everyone=True) as remote:
-        remote.catch_up()
-    robots = [
-        {**remote.statuses.get(name, {}), "name": name, "online": up} for name, up in sorted(remote.online.items())
-    ]
+    with Target(read_config(config)).connect(watching=True, everyone=True) as remote:
+        robots = [
+            {**remote.statuses.get(name, {}), "name": name, "online": up} for name, up in sorted(remote.online.items())
+        ]
     health = {True: "healthy", False: "needs attention"}
     rows = [
         [
@@ -127,11 +97,17 @@ def watch(config: Path | None, as_json: bool) -> None:
     from rich.live import Live
     from rich.text import Text
 
-    with connect(read_config(config), watching=True) as remote, Live(auto_refresh=False, redirect_stdout=False) as live:
+    target = Target(read_config(config))
+    with suppress(NoPermission):
+        target.runs_here()  # learns whether another config's daemon has the state directory
+    with target.connect(watching=True) as remote, Live(auto_refresh=False, redirect_stdout=False) as live:
         if as_json:
             live.stop()
         shown: list[Any] = [None, None]
         while remote.wait(lambda: remote.events or [remote.status, remote.online] != shown, float("inf")):
+            target.require_same(remote)
+            if not target.accepts(remote.identity):  # what an earlier robot of this name left behind
+                remote.statuses.clear()
             while remote.events:
                 event = remote.events.popleft()
                 words = " ".join(f"{key}={value}" for key, value in event.items() if value is not None)

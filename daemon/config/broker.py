@@ -33,14 +33,16 @@ class Broker:
     def __str__(self) -> str:
         return f"the broker at {self.host}:{self.port}"
 
-    def client(self, folder: Path, client_id: str = "") -> Client:
-        client = Client(CallbackAPIVersion.VERSION2, client_id)
-        client.on_socket_open = lambda _, __, link: link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
+    def login(self, folder: Path) -> tuple[str | None, str | None]:
         password = read_secret(folder, self.password_file, "mqtt-password")
-        if self.user:
-            client.username_pw_set(self.user, password)
-        elif self.password_file:
+        if self.password_file and not self.user:
             raise ConfigError("mqtt.password_file needs mqtt.user")
+        return (self.user, password) if self.user else (None, None)
+
+    def client(self, folder: Path, client_id: str = "", **options: Any) -> Client:
+        client = Client(CallbackAPIVersion.VERSION2, client_id, **options)
+        client.on_socket_open = lambda _, __, link: link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
+        client.username_pw_set(*self.login(folder))
         ca, cert, key = (file and str(resolved(folder, file)) for file in (self.ca_file, self.cert_file, self.key_file))
         if self.tls or ca or cert or key:
             try:

@@ -11,7 +11,7 @@ from daemon.errors import ConfigError
 
 SYSTEM_FILE = Path("/etc/otp/otp.toml")
 LARGEST = 256 * 1024
-DEFAULT_NAME = "rex"
+DEFAULT_NAME, DEFAULT_STATE = "rex", "state"
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,20 @@ def read_secret(folder: Path, file: str | None, credential: str) -> str | None:
         return None
     try:
         secret = path.read_text("utf-8-sig").strip("\r\n")
+    except PermissionError:
+        raise ConfigError(f"no permission to read {path}: join the otp group, or use sudo") from None
     except (OSError, UnicodeDecodeError) as error:
         raise ConfigError(f"cannot read the secret in {path}: {getattr(error, 'strerror', 'not UTF-8')}") from None
     if not secret:
         raise ConfigError(f"{path} should hold a secret, but is empty")
     return secret
+
+
+def state_directory(folder: Path, configured: str) -> Path:
+    if given := os.environ.get("STATE_DIRECTORY"):
+        return Path(given.split(":")[0])
+    installed = folder == SYSTEM_FILE.parent and configured == DEFAULT_STATE
+    return Path("/var/lib/otp") if installed else resolved(folder, configured)
 
 
 def resolved(folder: Path, path: str) -> Path:

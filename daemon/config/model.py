@@ -1,6 +1,5 @@
 """The config model: every key with its default, bounds and meaning."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,19 +12,21 @@ from daemon import models
 from daemon.config.actions import PAPER_ACTIONS, Action
 from daemon.config.broker import Broker
 from daemon.config.devices import Body, Button, Camera, Colours, Gpio, Safety, Signals
-from daemon.config.file import DEFAULT_NAME, SYSTEM_FILE, resolved
+from daemon.config.file import DEFAULT_NAME, DEFAULT_STATE, resolved, state_directory
 from daemon.config.section import AnyCase, Name, Section, Topic, host_name, key, publishable
 
 
 class State(Section):
-    directory: str = key("state", "Where learning is kept. Under systemd it is `$STATE_DIRECTORY`.", min_length=1)
+    directory: str = key(DEFAULT_STATE, "Where learning is kept. Under systemd it is `$STATE_DIRECTORY`.", min_length=1)
 
 
 class Web(Section):
     enabled: bool = key(True, "Serve the teaching page.")
-    host: str = key("127.0.0.1", "The address to listen on. Any but loopback needs a token.", min_length=1)
+    host: str = key("127.0.0.1", "The address to listen on; `0.0.0.0` is every one.", min_length=1)
     port: int = key(8737, "Its port; 0 takes a free one.", ge=0, le=65535)
-    token_file: str | None = key(None, "Holds the token. The systemd credential `web-token` comes first.")
+    token_file: str | None = key(
+        None, "Holds the token, else one is generated. The credential `web-token` comes first."
+    )
     names: list[str] = key([], "Host names that the page is reached by, besides the machine's own.")
 
     _is_a_host = field_validator("host")(host_name)
@@ -139,10 +140,7 @@ class Config(Section):
 
     @property
     def state_directory(self) -> Path:
-        if given := os.environ.get("STATE_DIRECTORY"):
-            return Path(given.split(":")[0])
-        installed = self._folder == SYSTEM_FILE.parent and self.state.directory == "state"
-        return Path("/var/lib/otp") if installed else self.path(self.state.directory)
+        return state_directory(self._folder, self.state.directory)
 
     @property
     def models_folder(self) -> Path:

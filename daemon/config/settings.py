@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from daemon.config.checking import checked, keys, unknown_key
@@ -20,7 +21,7 @@ SETTABLE = (
 # Whatever is not listed here takes a restart.
 LIVE = (
     *("otp.feedback_seconds", "soda", "colours", "home_assistant.enabled", "signals.base_beeper"),
-    *("safety", "actions", "tasks"),
+    *("safety", "actions", "tasks", "mqtt.user", "mqtt.password_file", "web.token_file"),
 )
 
 Overrides = dict[str, dict[str, Any]]  # by key: its `value`, and what the `file` said when that was set
@@ -46,6 +47,10 @@ class Settings:
         self._in_file = self._wanted = self.config = checked(file, file.table)
         self.restart_needed: list[str] = []
         self._insisted: Mapping[str, Any] = {}
+
+    @property
+    def path(self) -> Path | None:
+        return self._file.path
 
     def insist(self, values: Mapping[str, Any]) -> None:
         """Values from the command line. They come before all others, and are not kept."""

@@ -13,7 +13,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def start_broker() -> int:
+def start_broker(password: str) -> int:
     """Gives its port. It lasts as long as the process."""
     from amqtt.broker import Broker
 
@@ -22,7 +22,7 @@ def start_broker() -> int:
     port, started = free_port(), Future[None]()
     config = {
         "listeners": {"default": {"type": "tcp", "bind": f"127.0.0.1:{port}"}},
-        "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+        "plugins": {"daemon.demo.login.PasswordCheck": {"password": password}},
     }
 
     async def serve() -> None:

@@ -1,6 +1,7 @@
 """The demo's two stories."""
 
 import json
+import secrets
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from daemon.config.broker import Broker
 from daemon.demo.broker import free_port, start_broker
 from daemon.demo.teacher import Teacher
 from daemon.errors import Refusal
+from daemon.faces.token import link
 from daemon.remote import Remote
 
 FIRST_CUES = {"fist": "wag", "two-fingers": "rest", "open-hand": "bark"}
@@ -22,7 +24,10 @@ FOURTH_CUE = {"flat-hand": "bark+wag"}
 _CONFIG = """name = "demo"
 profile = "{profile}"
 mqtt.port = {broker}
+mqtt.user = "demo"
+mqtt.password_file = "password"
 web.port = {page}
+web.token_file = "token"
 camera.source = "sim"
 body.kind = "{body}"
 otp.front_end = "shape"
@@ -42,7 +47,7 @@ class Daemon:
         with log.open("a") as output:
             # The demo's state must never be a real robot's.
             command = ["env", "-u", "STATE_DIRECTORY", "-u", "NOTIFY_SOCKET", sys.executable, "-P", "-m", "daemon"]
-            self._process = subprocess.Popen([*command, "run", "--config", self._config], stderr=output)
+            self._process = subprocess.Popen([*command, "run", "--config", self._config], stdout=output, stderr=output)
         self._remote.wait(lambda: self._remote.online.get("demo") or self._process.poll() is not None, 60)
         if not self._remote.online.get("demo"):
             self.close()
@@ -62,17 +67,21 @@ class Daemon:
 def show(story: str, once: bool, paper: bool, as_json: bool) -> bool:
     tell = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    broker, page = start_broker(), free_port()
-    with tempfile.TemporaryDirectory(prefix="otp-demo-") as folder:
+    password, token = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+    broker, page = start_broker(password), free_port()
+    address = link(f"http://127.0.0.1:{page}/", token)
+    with tempfile.TemporaryDirectory(prefix="otp-demo-") as folder:  # only its owner can enter it
+        Path(folder, "password").write_text(password)
+        Path(folder, "token").write_text(token)
         config, profile = Path(folder, "otp.toml"), "paper" if paper else "default"
         config.write_text(
             _CONFIG.format(profile=profile, broker=broker, page=page, body="sim" if story == "soda" else "none")
         )
         with (
-            Remote(Broker(port=broker), config.parent, "demo", True) as remote,
+            Remote(Broker(port=broker, user="demo", password_file="password"), config.parent, "demo", True) as remote,
             closing(Daemon(config, remote)) as daemon,
         ):
-            tell(f"Watch it at http://127.0.0.1:{page}/")
+            tell(f"Watch it at {address}")
             teacher = Teacher(remote, lambda card: remote.ask("show", {"card": card}), tell)
             teacher.paper = paper
             learned = _soda_story(teacher, remote, tell) if story == "soda" else _otp_story(teacher, daemon, tell)
@@ -80,7 +89,7 @@ def show(story: str, once: bool, paper: bool, as_json: bool) -> bool:
             if as_json:
                 print(json.dumps({"ok": learned}), flush=True)
             if not once:
-                tell(f"Your turn, at http://127.0.0.1:{page}/ or with `otp status --config {config}`. Ctrl-C ends.")
+                tell(f"Your turn, at {address} or with `otp status --config {config}`. Ctrl-C ends.")
                 with suppress(KeyboardInterrupt):
                     remote.wait(lambda: False, float("inf"))
     return learned

@@ -23,18 +23,25 @@ def discovery(config: Config) -> Plain:
         return {"platform": platform, "name": name, **reading, **more}
 
     components = {
-        "mode": shown("select", "Mode", "value_json.mode", command_topic=f"{root}/cmd/mode", options=list(MODES)),
+        "mode": shown(
+            "select", "Mode", "value_json.mode", command_topic=f"{root}/cmd/mode", options=list(MODES), qos=1
+        ),
         **{
             verb: {
                 "platform": "button",
                 "name": verb.title(),
                 "command_topic": f"{root}/cmd/{verb}",
                 "payload_press": "{}",
+                "qos": int(verb == "stop"),  # the broker keeps a stop for a robot that is away
             }
             for verb in ("reward", "punish", "stop", "release", "resume")
         },
         "cue": shown("sensor", "Cue", "value_json.cue"),
-        "learned": shown("sensor", "Cues learned", "value_json.cues | selectattr('learned') | list | count"),
+        "learned": shown(
+            "sensor",
+            "Cues learned",
+            "value_json.cues | selectattr('learned') | list | count if value_json.cues is not none else None",
+        ),
         "success": shown(
             "sensor",
             "Task success",
@@ -58,6 +65,8 @@ def discovery(config: Config) -> Plain:
             "event_types": [action.name for action in config.actions],
         },
     }
+    # Home Assistant disables what is unavailable, and Stop must work while the robot is away.
+    components["stop"]["availability_template"] = "{{ 'online' }}"
     return {
         "device": {"identifiers": [_identifier(config)], "name": config.name, "model": "otp"},
         "origin": {"name": "otp"},

@@ -2,18 +2,25 @@
 
 import json
 import logging
+import re
+import socket
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo, topic_matches_sub
 from paho.mqtt.reasoncodes import ReasonCode
 
 from daemon.core.audience import Listener, Plain
 from daemon.core.loop import Loop
 from daemon.core.modes import PERFORM
+from daemon.errors import ConfigError
 from daemon.faces.home_assistant import discovery, discovery_topic
+from daemon.faces.mqtt_session import KEPT_VERBS, PROBE, Session, is_stop
+from daemon.faces.mqtt_visits import end_session, largest_packet
+from daemon.identity import Identity
 from daemon.requests import read_request, refused
 
 log = logging.getLogger(__name__)
@@ -21,10 +28,14 @@ log = logging.getLogger(__name__)
 _KEEPALIVE_SECONDS, _STALE_SECONDS = 5, 1.5
 _MOST_UNSENT, _MOST_UNSENT_NEWS = 2000, 200
 _LOSSES_TO_SUSPECT_A_TWIN, _TWIN_SECONDS = 3, 15
+_HEADER_BYTES = 9  # of a PUBLISH packet, at most
+_RETAINED = ("status", "config", "availability", "identity")
+_NEIGHBOURS = ["otp/+/identity", "otp/+/availability"]
+_DISCOVERY_TOPIC = re.compile(r"[^+#\x00-\x1f]{1,500}/device/otp_[\w-]+/config")
 
 
 class MqttFace(Listener):
-    """Sends at QoS 0 and only while connected, so that nothing waits out an outage and arrives stale."""
+    """Publishes at QoS 0 and only while connected, so that nothing waits out an outage and arrives stale."""
 
     def __init__(self, loop: Loop) -> None:
         config = loop.settings.config
@@ -41,13 +52,23 @@ class MqttFace(Listener):
         self._deaf: str | None = None
         self._refused = False
         self._losses: deque[float] = deque(maxlen=_LOSSES_TO_SUSPECT_A_TWIN)
-        self._client = client = config.mqtt.client(config.folder, f"otp-{config.name}")
+        self._session = Session()
+        self._probe: MQTTMessageInfo | None = None
+        self._online = False
+        self._identity = Identity.local(loop.directory.path, loop.settings.path, discovery_topic(config))
+        self._found: dict[str, bytes] = {}  # the retained messages of all robots, at connecting
+        self._hung_up = False
+        self._largest: int | None = None  # the broker's limit on a packet
+        self._too_large: set[str] = set()
+        self._login = config.mqtt.login(config.folder)
+        self._login_fault: str | None = None
+        self._client = client = config.mqtt.client(config.folder, f"otp-{config.name}", clean_session=False)
         client.will_set(self._root + "availability", "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 2)
         client.on_connect, client.on_disconnect = self._connected, self._disconnected
         client.on_connect_fail = lambda *_: self._fail(f"cannot reach {self._broker}" + self._tls_hint())
         client.on_message, client.on_publish, client.on_unsubscribe = self._received, self._wrote, self._broker_lives
-        client.on_subscribe = self._subscribed
+        client.on_subscribe, client.on_pre_connect = self._subscribed, self._before_connecting
 
     def start(self) -> None:
         self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE_SECONDS)
@@ -64,11 +85,14 @@ class MqttFace(Listener):
 
     def on_status(self, status: Plain) -> None:
         self._retain(self._root + "status", json.dumps(status))
+        if self._root + "status" in self._too_large:  # the mode and health still matter
+            self._send(self._root + "status", json.dumps({**status, "cues": None}), retain=True, abridged=True)
 
     def on_config(self, config: Plain) -> None:
         self._retain(self._root + "config", json.dumps(config))
         settings = self._loop.settings.config
         self._retain(discovery_topic(settings), json.dumps(discovery(settings)) * settings.home_assistant.enabled)
+        self._follow_login()
 
     def on_event(self, event: Plain) -> None:
         self._announce(self._root + "event", json.dumps(event))
@@ -84,9 +108,52 @@ class MqttFace(Listener):
     def on_progress(self, now: float) -> None:
         for topic in list(self._overdue):
             self._retain(topic, self._retained[topic])
+        if self._fault is None:
+            self._probe_link()
+            if self._session.caught_up and not self._online:
+                self._loop.post(self._come_online)
 
     def health(self) -> dict[str, str | None]:
-        return {"mqtt": self._fault or self._deaf or self._twin()}
+        faults = self._login_fault, self._deaf or self._unheard(), self._size_fault(), self._twin()
+        return {"mqtt": self._fault or "; ".join(filter(None, faults)) or None}
+
+    def _probe_link(self) -> None:
+        taken = self._probe is not None and not self._probe.rc and self._probe.is_published()
+        with self._lock:
+            probe = self._session.next_probe(time.monotonic(), taken)
+            self._sent += probe is not None
+        if probe:  # outside our lock, since paho takes one of its own for QoS 1
+            self._probe = self._client.publish(f"{self._root}cmd/{PROBE}", probe, qos=1)
+
+    def _follow_login(self) -> None:
+        config = self._loop.settings.config
+        try:
+            login, self._login_fault = config.mqtt.login(config.folder), None
+        except ConfigError as error:
+            self._login_fault = f"the old password is still in use: {error}"
+            return
+        if login != self._login:
+            self._login = login
+            self._client.username_pw_set(*login)
+            if link := self._client.socket():
+                with suppress(OSError):
+                    socket.socket.shutdown(link, socket.SHUT_RDWR)  # type: ignore[arg-type]  # paho connects again
+
+    def _unheard(self) -> str | None:
+        if not self._session.deaf:
+            return None if self._session.caught_up else f"connecting to {self._broker}"
+        return (
+            f"{self._broker} does not let us hear commands, not even stop: a test message on {self._root}cmd/{PROBE} "
+            f"did not come back. Allow this user to read and write {self._root}#"
+        )
+
+    def _size_fault(self) -> str | None:
+        if not (topics := sorted(self._too_large)):
+            return None
+        return (
+            f"{self._broker} takes packets of at most {self._largest} bytes, too few for {', '.join(topics[:3])}: "
+            "raise its max_packet_size"
+        )
 
     def _twin(self) -> str | None:
         """A broker drops a client whenever another connects with its id."""
@@ -97,8 +164,25 @@ class MqttFace(Listener):
     def _tls_hint(self) -> str:
         return ", or its certificate is not trusted" if self._broker.tls or self._broker.ca_file else ""
 
-    def _send(self, topic: str, payload: str | bytes, retain: bool = False, room: int = _MOST_UNSENT_NEWS) -> bool:
+    def _fits(self, topic: str, payload: str | bytes) -> bool:
+        size = len(topic.encode()) + len(payload.encode() if isinstance(payload, str) else payload) + _HEADER_BYTES
+        return self._largest is None or size <= self._largest
+
+    def _send(
+        self,
+        topic: str,
+        payload: str | bytes,
+        retain: bool = False,
+        room: int = _MOST_UNSENT_NEWS,
+        abridged: bool = False,
+    ) -> bool:
+        """False if it may be worth trying again."""
         with self._lock:
+            if not self._fits(topic, payload):  # the broker would hang up
+                self._too_large.add(topic)
+                return True
+            if not abridged:
+                self._too_large.discard(topic)
             if self._fault or self._sent - self._written >= room:
                 return False
             self._sent += 1
@@ -123,7 +207,7 @@ class MqttFace(Listener):
     def _retain(self, topic: str, payload: str) -> None:
         with self._lock:
             self._retained[topic] = payload
-            if self._send(topic, payload, retain=True) or self._fault:
+            if not self._online or self._send(topic, payload, retain=True) or self._fault:
                 self._overdue.discard(topic)
             else:
                 self._overdue.add(topic)
@@ -141,36 +225,77 @@ class MqttFace(Listener):
     def _wrote(self, *_: Any) -> None:
         self._written += 1
 
-    def _connected(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
+    def _connected(self, client: Client, _: Any, flags: Any, reason: Any, __: Any) -> None:
         self._refused = reason.is_failure
         if reason.is_failure:
             return self._fail(f"{self._broker} refuses us ({reason}): check mqtt.user and the password")
         log.info("connected to %s", self._broker)
-        client.subscribe([(self._root + "cmd/#", 1), *((topic, 0) for topic in self._birth_topics)])
         with self._lock:
+            self._session.connected(flags.session_present)
+            self._found, self._hung_up = {}, False
+            self._too_large.clear()
             self._fault, self._sent, self._written = None, 0, 0
-        return self._loop.post(self._come_online)
+        kept = [(f"{self._root}cmd/{verb}", 1) for verb in KEPT_VERBS]
+        others = [(topic, 0) for topic in (*self._birth_topics, *_NEIGHBOURS)]
+        client.subscribe([*kept, (self._root + "cmd/#", 0), *others])
+        return None
+
+    def _before_connecting(self, *_: Any) -> None:
+        """An MQTT 3 broker hangs up on too large a packet without saying why."""
+        if self._hung_up:
+            config = self._loop.settings.config
+            if (largest := largest_packet(config.mqtt, config.folder, f"otp-{config.name}-limits")) != self._largest:
+                self._largest = largest
+                self._losses.clear()
 
     def _subscribed(self, _: Client, __: Any, ___: int, verdicts: list[ReasonCode], ____: Any) -> None:
         self._deaf = None
-        if verdicts[0].is_failure:
+        self._session.subscribed()
+        self._loop.post(lambda: None)  # wakes the loop, which sends the probe
+        if any(verdict.is_failure for verdict in verdicts[: len(KEPT_VERBS) + 1]):
             self._deaf = f"{self._broker} does not let us hear commands: allow this user {self._root}#"
             log.error("%s", self._deaf)
 
     def _come_online(self) -> None:
+        if self._online:
+            return
+        self._client.unsubscribe(_NEIGHBOURS)
+        self._remove_old_topics()
         self._loop.refresh()  # the last status says that there is no broker
         with self._lock:
-            self._republish()
-            if self._fault is None:
+            if self._fault is None and self._session.caught_up:
+                self._online = True
+                self._retain(self._root + "identity", self._identity.to_json())
+                self._republish()
                 self._retain(self._root + "availability", "online")
 
-    def _disconnected(self, *_: Any) -> None:
+    def _remove_old_topics(self) -> None:
+        """Those that this robot left under an earlier name or Home Assistant prefix."""
+        config = self._loop.settings.config
+        for topic, payload in self._found.copy().items():
+            _, name, kind = topic.split("/")
+            if kind != "identity" or not (old := Identity.parse(payload)) or not self._identity.same_robot(old):
+                continue
+            if name != config.name:
+                if self._found.get(f"otp/{name}/availability") == b"online":  # a clone of this machine
+                    continue
+                for leaf in _RETAINED:
+                    self._send(f"otp/{name}/{leaf}", "", retain=True)
+                threading.Thread(
+                    target=end_session, args=(config.mqtt, config.folder, f"otp-{name}"), daemon=True
+                ).start()
+            if old.discovery != self._identity.discovery and _DISCOVERY_TOPIC.fullmatch(old.discovery or ""):
+                self._send(str(old.discovery), "", retain=True)
+
+    def _disconnected(self, _: Client, __: Any, ___: Any, reason: ReasonCode, ____: Any) -> None:
         if self._fault is None:
+            self._hung_up = reason != "Keep alive timeout"
             self._losses.append(time.monotonic())
             self._fail(self._twin() or f"lost {self._broker}")
         elif not self._refused and not self._fault.startswith(("lost", "closing")):
             self._fail(f"{self._broker} hangs up or is silent: check mqtt.port, mqtt.tls and mqtt.cert_file")
         with self._lock:
+            self._online = False
             self._news.clear()
             self._retained.pop(self._root + "availability", None)  # it must come last
 
@@ -181,16 +306,34 @@ class MqttFace(Listener):
             return None
         if topic in self._birth_topics:
             return self._republish() if message.payload == b"online" else None
+        if not (topic + "/").startswith(self._root + "cmd/"):
+            if message.retain and any(topic_matches_sub(pattern, topic) for pattern in _NEIGHBOURS):
+                self._found[topic] = bytes(message.payload)
+            return None
         verb = topic.removeprefix(self._root + "cmd")[1:][:100]
+        with self._lock:
+            if verb == PROBE:
+                self._session.probe_returned(message)
+                return self._loop.post(lambda: None)  # wakes the loop, which announces the robot
+            if not message.retain and self._session.is_copy(verb, message):
+                return None
 
         def reply(answer: Plain) -> None:
-            self._send(f"{self._root}response/{verb}", json.dumps(answer), room=_MOST_UNSENT)
+            response = f"{self._root}response/{verb}"
+            if not self._fits(response, text := json.dumps(answer)):
+                why = f"the answer is too large for {self._broker}: raise its max_packet_size"
+                text = json.dumps(refused(answer["id"], why))
+            self._send(response, text, room=_MOST_UNSENT)
 
         request = read_request(verb, message.payload)
         if message.retain:
             log.warning("a retained command on %r is ignored: publish commands without the retain flag", topic)
             self._replayed = {*list(self._replayed)[:100], verb} - {"stop"}
             return None
+        if is_stop(request):
+            self._session.heard_stop(message)
+        elif not self._session.caught_up:
+            return reply(refused(request.id, "not carried out, since it was sent while the robot was away"))
         if not message.payload and verb in self._replayed:
             self._replayed.remove(verb)
             return reply(refused(None, "taken as clearing the retained command; send it again to carry it out"))

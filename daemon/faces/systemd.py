@@ -12,11 +12,20 @@ from daemon.errors import ConfigError
 log = logging.getLogger("otp")
 
 
+def _goes_to_journal(descriptor: int) -> bool:
+    stream = os.fstat(descriptor)
+    return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+
+
+def output_is_logged() -> bool:
+    """Whether what is printed may be read by others than the person who started the daemon."""
+    return bool(os.environ.get("NOTIFY_SOCKET")) or _goes_to_journal(1)
+
+
 def set_up_logging() -> None:
     handler: logging.Handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
-    errors = os.fstat(2)
-    if os.environ.get("NOTIFY_SOCKET") and os.environ.get("JOURNAL_STREAM") == f"{errors.st_dev}:{errors.st_ino}":
+    if os.environ.get("NOTIFY_SOCKET") and _goes_to_journal(2):
         from systemd.journal import JournalHandler
 
         handler = JournalHandler(SYSLOG_IDENTIFIER="otp")

@@ -75,6 +75,8 @@ class Interfaces:
         rex.process = subprocess.Popen(daemon, cwd=rex.folder, env=environment(), text=True, bufsize=1, **pipes)
         status = rex.connect().until(lambda status: status["page"] and status["health"]["base"] == "ok", 60)
         self._port, self._round_trip = urlsplit(status["page"]).port, round_trips(rex)
+        assert "token=" in rex.process.stdout.readline()
+        self._headers = {"X-Otp": "1", "Authorization": f"Bearer {rex.token}"}
         rex.ask("show", card=CARDS[14])
         rex.ask("mode", mode="perform")
         rex.pause(3 + cues / 30)
@@ -106,7 +108,7 @@ class Interfaces:
 
     def request(self, path, body=None):
         with closing(HTTPConnection("127.0.0.1", self._port)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, {"X-Otp": "1"})
+            connection.request("GET" if body is None else "POST", path, body, self._headers)
             response = connection.getresponse()
             assert (content := response.read()) and response.status == 200, content
 

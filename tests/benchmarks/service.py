@@ -153,14 +153,17 @@ def pages(bench):
         [0],
         {0: [], 5: [], "stalled": []},
     )
+    login = f"Bearer {rex.token}"
     rex.ask("mode", mode="babble")
 
     def page(path, pause):
         connection = HTTPConnection("127.0.0.1", port)
         while rex.process.poll() is None and open_pages:
             if open_pages[0] == 5:
-                connection.request("GET", path)
-                connection.getresponse().read()
+                connection.request("GET", path, headers={"Authorization": login})
+                response = connection.getresponse()
+                content = response.read()
+                assert response.status < 300, content
             time.sleep(pause)
 
     for _ in range(5):
@@ -168,7 +171,8 @@ def pages(bench):
             threading.Thread(target=page, args=(path, pause), daemon=True).start()
     for state in list(turns) * 4:
         with socket.create_connection(("127.0.0.1", port)) as stalled:
-            stalled.sendall(b"GET /api/frame HTTP/1.1\r\nHost: localhost\r\n\r\n" * 10 * (state == "stalled"))
+            request = f"GET /api/frame HTTP/1.1\r\nHost: localhost\r\nAuthorization: {login}\r\n\r\n"
+            stalled.sendall(request.encode() * 10 * (state == "stalled"))
             open_pages[0] = state
             rex.pause(0.3)
             before = rex.status["soda"]["steps"]

@@ -5,7 +5,9 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
+from contextlib import suppress
 
 from daemon.demo.broker import free_port
 
@@ -46,6 +48,51 @@ class Mosquitto:
         listen = ["mosquitto_sub", "-p", str(self.port), "-t", topic, "-C", "1", "-W", "3"]
         return subprocess.run(listen, capture_output=True, text=True).stdout.strip()
 
+    def all_retained(self):
+        listen = ["mosquitto_sub", "-p", str(self.port), "-t", "#", "-v", "--retained-only", "-W", "1"]
+        lines = subprocess.run(listen, capture_output=True, text=True).stdout.splitlines()
+        return dict(line.split(" ", 1) for line in lines)
+
     def _listens(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Relay:
+    """A TCP link to the broker that can swallow what crosses it, as lost Wi-Fi does, with no hang-up."""
+
+    def __init__(self, broker):
+        self.to_broker = self.to_client = True  # whether bytes get through
+        self._broker, self._server, self._links = broker, socket.create_server(("127.0.0.1", 0)), []
+        self.port = self._server.getsockname()[1]
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def go_silent(self):
+        self.to_broker = self.to_client = False
+
+    def come_back(self):
+        """The old connections are dead by then."""
+        links, self._links = self._links, []
+        for link in links:
+            with suppress(OSError):
+                link.shutdown(socket.SHUT_RDWR)
+        self.to_broker = self.to_client = True
+
+    def close(self):
+        self._server.shutdown(socket.SHUT_RDWR)
+        self._server.close()
+        self.come_back()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, broker = self._server.accept()[0], socket.create_connection(("127.0.0.1", self._broker.port))
+                self._links += client, broker
+                for ends in (client, broker, "to_broker"), (broker, client, "to_client"):
+                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
+
+    def _carry(self, source, sink, direction):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if getattr(self, direction):
+                    sink.sendall(data)

@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import cv2
 import tomlkit
 
 from daemon.config.broker import Broker
 from daemon.demo.teacher import Teacher
+from daemon.local import ask_daemon
 from daemon.remote import Remote
 
 ROOT = Path(__file__).parents[2]
@@ -39,9 +41,9 @@ class Robot:
         self.config.write_text(tomlkit.dumps(self.table))
 
     def launch(self):
-        with (self.folder / "log").open("a") as log:
+        with (self.folder / "log").open("a") as log, (self.folder / "output").open("w") as output:
             self.process = subprocess.Popen(
-                [*OTP, "run", "--config", self.config], stderr=log, env=environment(**self.env)
+                [*OTP, "run", "--config", self.config], stdout=output, stderr=log, env=environment(**self.env)
             )
         return self
 
@@ -75,6 +77,11 @@ class Robot:
     @property
     def log(self):
         return (self.folder / "log").read_text()
+
+    @property
+    def token(self):
+        self.until(lambda status: status["page"])
+        return parse_qs(urlsplit(ask_daemon(self.state, "GET", "/link").decode()).query)["token"][0]
 
     @property
     def status(self):

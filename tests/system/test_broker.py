@@ -8,8 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from daemon.local import ask_daemon
-from tests.rig.broker import Mosquitto, eventually
+from daemon.config.broker import Broker
+from daemon.demo.broker import start_broker
+from daemon.local import ask_daemon, send_command
+from daemon.remote import Remote, Unreachable
+from tests.rig.broker import Mosquitto, Relay, eventually
 from tests.rig.robot import CARDS, Robot
 
 
@@ -72,7 +75,7 @@ def test_it_learns_with_no_broker_and_connects_when_one_appears(tmp_path, cleanu
         broker.start()
         assert len(rex.connect().status["cues"]) == 1
         assert json.loads(broker.retained("otp/rex/config"))["otp"]["front_end"] == "shape"
-        assert "components" in broker.retained("homeassistant/device/otp_rex/config")
+        assert json.loads(broker.retained("homeassistant/device/otp_rex/config"))["device"]["name"] == "rex"
         broker.close()
 
 
@@ -142,6 +145,131 @@ def test_a_broker_that_keeps_commands_from_it_is_named(tmp_path, cleanup):
     rex = cleanup(Robot(tmp_path / "rex", cleanup(Mosquitto(tmp_path, settings)).start().port, **CARDS)).launch()
     eventually((rex.state / "control.sock").exists, 30)
     eventually(lambda: "does not let us hear commands" in rex.json("status")["health"]["mqtt"])
+
+
+def local(rex, verb="status", **arguments):
+    eventually(lambda: ask_daemon(rex.state, "GET", "/identity"), 30)
+    return send_command(rex.state, verb, arguments)
+
+
+def reconnect(rex, relay):
+    before = rex.log.count("connected to")
+    relay.come_back()
+    eventually(lambda: rex.log.count("connected to") > before and local(rex)["health"]["mqtt"] == "ok", 30)
+
+
+@pytest.fixture
+def distant(tmp_path, cleanup):
+    """A robot behind a relay. Its broker queues all that it can."""
+    broker = cleanup(Mosquitto(tmp_path, "allow_anonymous true\nqueue_qos0_messages true")).start()
+    relay = cleanup(Relay(broker))
+    return cleanup(Robot(tmp_path / "rex", relay.port, **CARDS)).start(), relay, broker
+
+
+def test_a_stop_outlasts_a_silent_link_and_no_other_command_does(distant, tmp_path):
+    rex, relay, broker = distant
+    laptop = Robot(tmp_path / "laptop", broker.port)
+    for stop in (
+        lambda: broker.publish("otp/rex/cmd/stop", b"", "-q", "1"),
+        lambda: broker.publish("otp/rex/cmd/mode", b"stopped", "-q", "1"),
+    ):
+        relay.go_silent()
+        stop()
+        broker.publish("otp/rex/cmd/release", b"", "-q", "1")
+        reconnect(rex, relay)
+        assert local(rex)["mode"] == "stopped"
+        local(rex, "release")
+
+    relay.go_silent()
+    eventually(lambda: broker.retained("otp/rex/availability") == "offline", 30)
+    broker.publish("otp/rex/cmd/mode", b"observe", "-q", "1", "--repeat", "60")  # more than are ever in flight
+    broker.publish("otp/rex/cmd/next", b"", "-q", "1")
+    assert "keeps it until the robot is back" in laptop.cli("stop").stderr
+    broker.publish("otp/rex/cmd/release", b"")
+    reconnect(rex, relay)
+    assert local(rex)["mode"] == "stopped" and "observe" not in rex.log
+    assert laptop.json("release")["mode"] == "idle"
+
+
+def test_a_stop_that_is_delivered_again_does_not_undo_a_release(distant):
+    rex, relay, broker = distant
+    relay.to_broker = False
+    broker.publish("otp/rex/cmd/stop", b"", "-q", "1")
+    eventually(lambda: local(rex)["mode"] == "stopped")
+    local(rex, "release")
+    reconnect(rex, relay)
+    assert local(rex)["mode"] == "idle"
+    broker.publish("otp/rex/cmd/stop", b"", "-q", "1")
+    eventually(lambda: local(rex)["mode"] == "stopped")
+
+
+def test_a_broker_that_sends_a_copy_for_each_subscription_gets_one_answer(tmp_path, cleanup):
+    broker = cleanup(Mosquitto(tmp_path, "allow_anonymous true\nallow_duplicate_messages true")).start()
+    rex, answers = cleanup(Robot(tmp_path / "rex", broker.port, **CARDS)).start(), []
+    rex.remote._client.message_callback_add("otp/rex/response/stop", lambda *message: answers.append(message))
+    for _ in range(2):
+        broker.publish("otp/rex/cmd/stop", b"", "-q", "1")
+    rex.ask("release")
+    assert len(answers) == 2
+
+
+def test_access_rules_that_drop_commands_are_named(tmp_path, cleanup):
+    (rules := tmp_path / "rules").write_text("topic write #\ntopic read otp/rex/status\n")
+    broker = cleanup(Mosquitto(tmp_path, f"allow_anonymous true\nacl_file {rules}")).start()
+    cleanup(Robot(tmp_path / "rex", broker.port, **CARDS)).launch()
+    status = json.loads(eventually(lambda: broker.retained("otp/rex/status"), 30))
+    assert not status["healthy"] and "not even stop" in status["health"]["mqtt"]
+
+
+def test_a_small_packet_limit_is_named_and_commands_still_work(tmp_path, cleanup):
+    broker = cleanup(Mosquitto(tmp_path, "allow_anonymous true\nmax_packet_size 2048")).start()
+    rex = cleanup(Robot(tmp_path / "rex", broker.port, **CARDS)).start()
+    fault = rex.until(lambda status: not status["healthy"])["health"]["mqtt"]
+    assert "2048 bytes" in fault and "max_packet_size" in fault
+    assert "max_packet_size" in rex.refusal("config")
+    assert rex.ask("stop")["mode"] == "stopped"
+    assert rex.log.count("connected to") == 2 and "another robot" not in rex.log
+
+
+def test_a_renamed_robot_removes_its_old_topics_and_no_others(robot, broker):
+    rex, fido = robot(**CARDS).start(), robot("fido", name="fido", **CARDS).start()
+    fido.terminate()
+    for name, prefix in ("bello", "homeassistant"), ("bello", "house"):
+        rex.terminate()
+        rex.configure(name=name, home_assistant={"prefix": prefix})
+        rex.start()
+        assert broker.all_retained().keys() == {
+            *(
+                f"otp/{who}/{leaf}"
+                for who in (name, "fido")
+                for leaf in ("status", "config", "availability", "identity")
+            ),
+            f"{prefix}/device/otp_{name}/config",
+            "homeassistant/device/otp_fido/config",
+        }
+
+
+def test_a_changed_password_takes_effect_on_reload(tmp_path, cleanup):
+    subprocess.run(["mosquitto_passwd", "-c", "-b", passwords := tmp_path / "passwords", "otp", "new"], check=True)
+    broker = cleanup(Mosquitto(tmp_path, f"password_file {passwords}")).start()
+    mqtt = {"port": broker.port, "user": "otp", "password_file": "password"}
+    rex = cleanup(Robot(tmp_path / "rex", broker.port, **CARDS, mqtt=mqtt))
+    (rex.folder / "password").write_text("new")
+    rex.start()
+    for password, verdict in ("old", "refuses us"), ("new", "ok"):
+        (rex.folder / "password").write_text(password)
+        rex.process.send_signal(signal.SIGHUP)
+        eventually(lambda verdict=verdict: verdict in local(rex)["health"]["mqtt"].split(" (")[0][-10:])
+
+
+def test_the_broker_of_the_demo_needs_its_password(tmp_path):
+    port = start_broker("right")
+    for password in "right", "wrong":
+        (tmp_path / password).write_text(password)
+    with Remote(Broker(port=port, user="demo", password_file="right"), tmp_path, "demo"):
+        for login in {}, {"user": "demo"}, {"user": "demo", "password_file": "wrong"}:
+            with pytest.raises(Unreachable):
+                Remote(Broker(port=port, **login), tmp_path, "demo")
 
 
 @pytest.mark.parametrize("source", ["file", "credential"])

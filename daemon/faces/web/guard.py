@@ -1,9 +1,10 @@
-"""Who may use the page: only itself, by a name of this machine, and with the token where there is one."""
+"""Who may use the page: only itself, by a name of this machine, and with the token."""
 
 import hmac
 import ipaddress
+import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from urllib.parse import quote, unquote, urlsplit
 
 from aiohttp import web
@@ -21,7 +22,8 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _ASK_FOR_TOKEN = """<!doctype html><meta name="viewport" content="width=device-width"><title>otp</title>
-<form action="/"><label>Token <input name="token" type="password" autofocus></label> <button>Open</button></form>"""
+<form action="/"><label>Token <input name="token" type="password" autofocus></label> <button>Open</button></form>
+<p>On the robot, <code>otp page</code> prints a link that carries the token.</p>"""
 
 
 @web.middleware
@@ -34,15 +36,15 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
         return _refuse(413, f"the request is too large: at most {LARGEST_REQUEST} bytes")
 
 
-def guard(token: str | None, names: Sequence[str]) -> Middleware:
+def guard(current_token: Callable[[], str | None], names: Sequence[str]) -> Middleware:
     own = socket.gethostname().lower()
     hosts = {"localhost", own, f"{own}.local", *map(str.lower, names)}
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         response: web.StreamResponse | None = _foreign(request, hosts)
-        if response is None and token:
-            response = _without_token(request, token)
+        if response is None:
+            response = _without_token(request, current_token())
         if response is None:
             response = await handler(request)
         response.headers.update(_HEADERS)
@@ -71,18 +73,20 @@ def _foreign(request: web.Request, hosts: set[str]) -> web.Response | None:
     return None
 
 
-def _without_token(request: web.Request, token: str) -> web.Response | None:
+def _without_token(request: web.Request, token: str | None) -> web.Response | None:
     def right(given: str) -> bool:
-        return hmac.compare_digest(given.encode(errors="replace"), token.encode())
+        return token is not None and hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
-    if request.path == "/" and right(request.query.get("token", "")):
+    # A browser shares cookies between the ports of a host, and each robot has a port of its own.
+    cookie = "otp-" + "".join(re.findall(r":([0-9]+)$", request.headers["Host"]))
+    if request.path == "/" and right(given := request.query.get("token", "")):
         response = web.Response(status=303, headers={"Location": "/"})
-        response.set_cookie("otp", quote(token), max_age=365 * 86_400, httponly=True, samesite="Lax")
+        response.set_cookie(cookie, quote(given), max_age=365 * 86_400, httponly=True, samesite="Lax")
         return response
-    if right(unquote(request.cookies.get("otp", ""))) or right(
+    if right(unquote(request.cookies.get(cookie, ""))) or right(
         request.headers.get("Authorization", "").removeprefix("Bearer ")
     ):
         return None
     if request.path == "/":
         return web.Response(status=401, text=_ASK_FOR_TOKEN, content_type="text/html")
-    return _refuse(401, "the token is missing or wrong")
+    return _refuse(401, "the token is missing or wrong: `otp page` prints a link that carries it")

@@ -3,13 +3,20 @@
 import asyncio
 import logging
 import os
+import socket
+from contextlib import suppress
+from pathlib import Path
 
 from aiohttp import web
 
 from daemon.core.loop import Loop
+from daemon.errors import ConfigError, Refusal
+from daemon.faces.systemd import output_is_logged
+from daemon.faces.token import PageToken, link
 from daemon.faces.web.api import Api
 from daemon.faces.web.guard import guard, refusals
 from daemon.faces.web.transfer import Transfer
+from daemon.identity import Identity
 from daemon.local import SOCKET, short_path
 from daemon.requests import LARGEST_REQUEST
 
@@ -18,8 +25,8 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
 
 
-def serve(loop: Loop, token: str | None, faults: dict[str, str | None]) -> None:
-    asyncio.run(_serve(loop, token, faults))
+def serve(loop: Loop, faults: dict[str, str | None]) -> None:
+    asyncio.run(_serve(loop, faults))
 
 
 async def _runner(routes: list[web.RouteDef], *middlewares: object) -> web.AppRunner:
@@ -30,15 +37,50 @@ async def _runner(routes: list[web.RouteDef], *middlewares: object) -> web.AppRu
     return runner
 
 
-async def _serve(loop: Loop, token: str | None, faults: dict[str, str | None]) -> None:
+def _local_socket(path: Path) -> socket.socket:
+    """It gets its permissions before it listens."""
+    listener = socket.socket(socket.AF_UNIX)
+    path.unlink(missing_ok=True)
+    with short_path(path) as address:
+        listener.bind(address)
+    path.chmod(0o660)
+    return listener
+
+
+async def _serve(loop: Loop, faults: dict[str, str | None]) -> None:
+    def token() -> str | None:
+        """Without one, nobody is let in."""
+        try:
+            current = page_token.current(loop.settings.config)
+        except ConfigError as error:
+            faults["token"] = f"the page lets nobody in: {error}"
+            return None
+        faults.pop("token", None)
+        return current
+
+    async def tell_identity(_: web.Request) -> web.Response:
+        return web.Response(text=identity)
+
+    async def tell_link(_: web.Request) -> web.Response:
+        await tried.wait()
+        if loop.page is None:
+            raise Refusal(faults.get("page") or "the page is switched off by web.enabled")
+        return web.Response(text=link(loop.page, page_token.current(loop.settings.config)))
+
+    page_token, tried = PageToken(), asyncio.Event()
+    identity = Identity.local(loop.directory.path, loop.settings.path).to_json()
     # Its log of a malformed request quotes the request, token and all.
     logging.getLogger("aiohttp.server").addFilter(lambda record: "http_exceptions" not in repr(record.exc_info))
     api, config = Api(loop), loop.settings.config.web
     path = loop.directory.path / SOCKET
     try:
-        with short_path(path) as address:
-            await web.UnixSite(await _runner(api.routes() + Transfer(loop).routes()), address).start()
-        path.chmod(0o660)
+        local = [
+            *api.routes(),
+            *Transfer(loop).routes(),
+            web.get("/identity", tell_identity),
+            web.get("/link", tell_link),
+        ]
+        await web.SockSite(await _runner(local), _local_socket(path)).start()
     except OSError as error:
         faults["socket"] = f"cannot make {path}: {error.strerror}"
     page = await _runner(api.routes(), guard(token, config.names))
@@ -50,9 +92,14 @@ async def _serve(loop: Loop, token: str | None, faults: dict[str, str | None]) -
             await site.stop()
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             faults["page"] = f"cannot listen on {config.host}:{config.port} ({cause}): change web.port or web.host"
+            tried.set()
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             host, port = page.addresses[0][:2]
             faults["page"], loop.page = None, f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-            log.info("the teaching page is at %s", loop.page)
+            log.info("the teaching page is at %s; `otp page` prints a link with its token", loop.page)
+            if (current := token()) and not output_is_logged():
+                with suppress(OSError):
+                    print(f"Open {link(loop.page, current)}", flush=True)
+    tried.set()
     await asyncio.Future()

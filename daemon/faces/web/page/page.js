@@ -170,6 +170,7 @@ async function poll(milliseconds, work) {
 
 const get = async (path) => {
   const reply = await fetch(path, { signal: AbortSignal.timeout(3000) });
+  if (reply.status === 401) location.reload(); // the token was replaced, and the server asks for the new one
   if (!reply.ok) throw new Error(reply.statusText);
   return reply;
 };

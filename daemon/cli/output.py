@@ -49,6 +49,8 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         )
     if (soda := status["soda"]) and soda["steps"]:
         rate = "" if soda["success_rate"] is None else f", {soda['success_rate']:.0%} success"
+        if soda.get("mean_return") is not None:  # a robot of 0.1.1 has no such key
+            rate = f", mean return {soda['mean_return']:.1f}"
         lines.append(
             f"SODA: {soda['phase']} of {soda['task']}, {soda['steps']} steps, {soda['prototypes']} prototypes, "
             f"{soda['coverage']:.0%} of options tried{rate}"

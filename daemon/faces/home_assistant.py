@@ -49,6 +49,12 @@ def discovery(config: Config) -> Plain:
             " else None",
             unit_of_measurement="%",
         ),
+        "return": shown(
+            "sensor",
+            "Mean return",
+            "value_json.soda.mean_return | round(1) if value_json.soda and value_json.soda.mean_return is number"
+            " else None",
+        ),
         "problem": shown(
             "binary_sensor",
             "Problem",

@@ -68,7 +68,8 @@ def test_every_entity_shows_and_commands_a_real_robot(robot, broker):
         return answers[0]
 
     assert {broker.retained(entity["availability_topic"]) for entity in found.values()} == {"online"}
-    assert states(found, broker) == {"mode": "idle", "cue": "None", "learned": "1", "success": "None", "problem": "OFF"}
+    unknown = dict.fromkeys(("cue", "success", "return"), "None")
+    assert states(found, broker) == {"mode": "idle", "learned": "1", "problem": "OFF", **unknown}
     problem = found["problem"]
     health = render(problem["json_attributes_template"], broker.retained(problem["json_attributes_topic"]))
     assert json.loads(health) == rex.status["health"]
@@ -96,6 +97,8 @@ def test_every_entity_shows_and_commands_a_real_robot(robot, broker):
         assert stop()["mode"] == "stopped" and "stopped" in found["mode"]["options"]
         assert send("release")["mode"] == "idle"
 
-    status = {**rex.status, "healthy": False, "cues": None, "soda": {"success_rate": 0.876}}
-    shown = [render(found[key]["value_template"], json.dumps(status)) for key in ("success", "problem", "learned")]
-    assert shown == ["88.0", "ON", "None"]
+    status = {**rex.status, "healthy": False, "cues": None, "soda": {"success_rate": 0.876, "mean_return": -104.23}}
+    shown = [
+        render(found[key]["value_template"], json.dumps(status)) for key in ("success", "return", "problem", "learned")
+    ]
+    assert shown == ["88.0", "-104.2", "ON", "None"]

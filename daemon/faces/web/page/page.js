@@ -35,7 +35,7 @@ async function send(verb, args = {}) {
   try {
     const request = { method: "POST", headers: { "X-Otp": "1" }, body: JSON.stringify(args) };
     const answer = await (await fetch(`api/cmd/${verb}`, request)).json();
-    if (!answer.ok || answer.warning) notice(answer.error ?? answer.warning);
+    if (!answer.ok || answer.warning || answer.effect) notice(answer.error ?? answer.warning ?? answer.effect);
     return answer;
   } catch {
     notice(`The robot did not get “${verb}”.`);
@@ -127,9 +127,11 @@ function draw() {
     $("#health").replaceChildren(...Object.entries(status.health).map(item));
   });
   if (status.soda) {
-    const { steps, prototypes, coverage, success_rate: rate, task, tasks } = status.soda;
+    const { steps, prototypes, coverage, success_rate: rate, mean_return: meanReturn, task, tasks } = status.soda;
     const success = rate === null ? "" : `, ${Math.round(100 * rate)}% success`;
-    $("#progress").textContent = `${steps} steps, ${prototypes} prototypes, ${Math.round(100 * coverage)}% of options tried${success}`;
+    const result = meanReturn === null ? success : `, mean return ${meanReturn.toFixed(1)}`;
+    $("#curve + figcaption").textContent = `${meanReturn === null ? "Success" : "Return"}, by steps`;
+    $("#progress").textContent = `${steps} steps, ${prototypes} prototypes, ${Math.round(100 * coverage)}% of options tried${result}`;
     whenChanged("tasks", [task, tasks], () => fill($("#task"), tasks, task));
     drawWorld($("#world"), view.scene);
   }
@@ -208,4 +210,7 @@ poll(120, async () => {
   if (picture.size) image.src = URL.createObjectURL(picture);
   else image.removeAttribute("src");
 });
-poll(1000, async () => view?.status.soda && drawLearning($("#map"), $("#curve"), await (await get("api/soda")).json()));
+poll(1000, async () => {
+  const soda = view?.status.soda;
+  if (soda) drawLearning($("#map"), $("#curve"), await (await get("api/soda")).json(), soda.mean_return !== null);
+});

@@ -42,7 +42,7 @@ export function drawWorld(canvas, scene) {
   for (const puck of scene.discs) disc(pen, place(puck.at), Math.max(8, puck.radius * scale), puck.colour);
 }
 
-export function drawLearning(mapCanvas, curveCanvas, { points, edges, visits, curve }) {
+export function drawLearning(mapCanvas, curveCanvas, { points, edges, visits, curve }, byReturn) {
   let pen = blank(mapCanvas);
   const [place] = fitted(mapCanvas, points);
   for (const edge of edges) line(pen, edge.map((index) => place(points[index])), "#d5d9df", 1.5);
@@ -50,12 +50,15 @@ export function drawLearning(mapCanvas, curveCanvas, { points, edges, visits, cu
 
   pen = blank(curveCanvas);
   const [steps, far] = [curve.at(-1)?.[0] ?? 0, curveCanvas.width - 2 * MARGIN];
-  const at = ([step, success]) => [MARGIN + (far * step) / (steps || 1), far - (far - 1.5 * MARGIN) * success];
-  for (const success of [0, 1]) line(pen, [at([0, success]), at([steps || 1, success])], "#d5d9df", 2);
+  const results = curve.map(([, result]) => result);
+  const [low, high] = byReturn && results.length ? [Math.min(...results), Math.max(...results)] : [0, 1];
+  const height = (result) => (result - low) / (high - low || 1);
+  const at = ([step, result]) => [MARGIN + (far * step) / (steps || 1), far - (far - 1.5 * MARGIN) * height(result)];
+  for (const result of [low, high]) line(pen, [at([0, result]), at([steps || 1, result])], "#d5d9df", 2);
   line(pen, curve.map(at), "#1c7c3e", 5);
   pen.fillStyle = "#5b6470";
-  pen.fillText("100%", MARGIN, 1.2 * MARGIN);
-  pen.fillText("0", MARGIN, far + MARGIN);
+  pen.fillText(byReturn ? high.toFixed(1) : "100%", MARGIN, 1.2 * MARGIN);
+  pen.fillText(byReturn ? low.toFixed(1) : "0", MARGIN, far + MARGIN);
   pen.textAlign = "right";
   pen.fillText(steps || "", far + MARGIN, far + MARGIN);
 }

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from algorithms.snapshot import Count, Snapshot, Stored, array, dump, key, load, require
+from algorithms.snapshot import Count, Snapshot, Stored, array, dump, key, load, require, stored_by
 
 Floats = NDArray[np.float64]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -201,27 +201,27 @@ class GrowingNeuralGas:
         self._half_norms = np.pad(self._half_norms, (0, more), constant_values=np.inf)
         self._edges += [{} for _ in range(more)]
 
-    def saved(self) -> SavedGas:
+    def rearrange(self, sources: NDArray[Any]) -> None:
+        """`sources` holds each dimension's old place, or -1 for a new one. No prototype is nearer for those."""
+        self.weights, self._halves = np.where(sources >= 0, self.weights[:, sources], 0), np.full(len(sources), 0.5)
+
+    def snapshot(self) -> Snapshot:
         edges = np.array([(a, b, self._edges[a][b]) for a, b in sorted(self.edges())], np.int32).reshape(-1, 3)
         arrays = self.weights.copy(), self._half_norms.copy(), self.errors.copy(), self.serials.copy()
-        return SavedGas(self.rules, self.steps, self._born, *arrays, edges)
+        return dump(SavedGas(self.rules, self.steps, self._born, *arrays, edges))
 
     @classmethod
-    def from_saved(cls, saved: SavedGas) -> Self:
+    def restored(cls, snapshot: Snapshot) -> Self:
+        saved = load(SavedGas, snapshot)
         gas = cls(saved.weights.shape[1], saved.rules)
         gas.steps, gas._born, gas.serials = saved.steps, saved.born, saved.serials.astype(np.int64)
-        gas.weights, gas.errors, gas._half_norms = (
-            part.astype(np.float64) for part in (saved.weights, saved.errors, saved.half_norms)
-        )
+        arrays = saved.weights, saved.errors, saved.half_norms
+        gas.weights, gas.errors, gas._half_norms = (part.astype(np.float64) for part in arrays)
         gas._size = len(gas.slots)
         gas._edges = [{} for _ in gas.serials]
         for a, b, age in saved.edges.tolist():
             gas._edges[a][b] = gas._edges[b][a] = age
         return gas
 
-    def snapshot(self) -> Snapshot:
-        return dump(self.saved())
 
-    @classmethod
-    def restored(cls, snapshot: Snapshot) -> Self:
-        return cls.from_saved(load(SavedGas, snapshot))
+StoredGas = Annotated[GrowingNeuralGas, stored_by(GrowingNeuralGas.restored, GrowingNeuralGas.snapshot)]

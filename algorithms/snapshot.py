@@ -1,5 +1,6 @@
 """How learners save and restore their whole state."""
 
+from collections.abc import Callable
 from dataclasses import MISSING, field
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar, cast
@@ -44,9 +45,9 @@ def dump(state: Stored) -> Snapshot:
     return _adapter(cast(type, type(state))).dump_python(state, by_alias=True, warnings=False)
 
 
-def load(kind: type[S], snapshot: Snapshot) -> S:
+def load(kind: type[S], snapshot: Snapshot, context: Any = None) -> S:
     """Ignores keys that it does not know, and raises ValueError for anything else that is wrong."""
-    return _adapter(cast(type, kind)).validate_python(snapshot)
+    return _adapter(cast(type, kind)).validate_python(snapshot, context=context)
 
 
 def require(condition: object, problem: str) -> None:
@@ -64,6 +65,12 @@ def array(kinds: str, dimensions: int, finite: bool = True) -> GetPydanticSchema
         return value
 
     return GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(check))
+
+
+def stored_by(restore: Callable[[Any], Any], save: Callable[[Any], Any]) -> GetPydanticSchema:
+    """Annotates a field whose object has its own way of being saved and restored."""
+    saving = core_schema.plain_serializer_function_ser_schema(save)
+    return GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(restore, serialization=saving))
 
 
 def restore_generator(state: dict[str, Any]) -> np.random.Generator:

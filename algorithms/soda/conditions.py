@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.soda.replay import NO_ACTION, Floats, Rows, latest_where
+from algorithms.soda.arrays import NO_ACTION, UNMEASURED, Floats, Rows
+from algorithms.soda.replay import latest_where
 
 LONGEST = 500  # characters
-MEMORY_STEPS = 1000
+MEMORY_STEPS = 1000  # how far `when` looks back; more slows each step
 
 
 class ConditionError(ValueError):
@@ -62,7 +63,7 @@ class Condition:
     def __init__(self, text: str, channels: Sequence[str] | None = None) -> None:
         if len(text) > LONGEST:
             raise ConditionError(f"a condition has at most {LONGEST} characters")
-        self._channels = channels
+        self._channels, self._named = channels, set[int]()
         try:
             self._tree = ast.parse(" ".join(text.split()), mode="eval").body
             self._value(self._tree, _NO_ROWS)
@@ -74,7 +75,9 @@ class Condition:
         return ast.unparse(self._tree)
 
     def holds(self, rows: Rows) -> Any:
-        return self._value(self._tree, rows) != 0
+        """Never at a row from before the body had a sensor that it names."""
+        values = self._value(self._tree, rows)
+        return (values != 0) & (rows["readings"][:, list(self._named)] != UNMEASURED).all(axis=1)
 
     def holds_now(self, rows: Rows) -> bool:
         return bool(self.holds(rows[-MEMORY_STEPS - 10 :])[-1])
@@ -90,7 +93,8 @@ class Condition:
             case ast.Name(name):
                 if self._channels is not None and name not in self._channels:
                     raise ValueError(f"this body has no channel {name!r}, only {', '.join(self._channels[:30])}")
-                result = [0] if rows is _NO_ROWS else rows["readings"][:, (self._channels or ()).index(name)]
+                self._named.add(column := self._channels.index(name) if self._channels else 0)
+                result = [0] if rows is _NO_ROWS else rows["readings"][:, column]
             case ast.BoolOp(operator, operands):
                 result = reduce(_OPERATORS[type(operator)], values(*operands))
             case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
@@ -103,8 +107,6 @@ class Condition:
             case ast.Call(ast.Name(name), arguments, []) if (name, len(arguments)) in _FUNCTIONS:
                 result = _FUNCTIONS[name, len(arguments)](rows, *values(*arguments))
             case _:
-                functions = ", ".join(name for name, _ in _FUNCTIONS)
-                raise ValueError(
-                    f"{ast.unparse(node)!r} is not a channel, a number, a comparison or one of {functions}"
-                )
+                known = ", ".join(name for name, _ in _FUNCTIONS)
+                raise ValueError(f"{ast.unparse(node)!r} is not a channel, a number, a comparison or one of {known}")
         return np.asarray(result, np.float64)

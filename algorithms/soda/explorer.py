@@ -5,107 +5,117 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.snapshot import Count, Stored, key, require
-from algorithms.soda.atlas import Atlas
+from algorithms.soda.arrays import NO_ACTION, Action, Floats, Indices
 from algorithms.soda.model import Model
-from algorithms.soda.replay import NO_ACTION, Action, Floats, Indices
-from algorithms.soda.task import Design
+from algorithms.soda.state_map import StateMap
+from algorithms.soda.task import LearnerSetup
 
-FOLLOW, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, CRUISE = range(5)
+# Repeat a primitive, climb up a channel or to a prototype, make for what is untried, keep a motion going.
+REPEAT, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, TRAJECTORY = range(5)
 
-# Near, and far: the chances of climbing a channel, climbing to a prototype, planning and cruising.
-_CHANCES = (0.78, 0.05, 0.05, 0.0), (0.15, 0.0, 0.15, 0.5)
-_LONGEST_CLIMB, _LONGEST_MOTION, _LONGEST_CRUISE = (25, 40), (10, 50), 70
-_DOWNHILL, _SEIZING = 0.2, 0.8
+_CHANCES = (0.78, 0.05, 0.05, 0.0), (0.15, 0.0, 0.15, 0.5)  # near, and far: of each option but REPEAT, in that order
+# The range of each option's steps, near and far where there are two. Longer gets further, but tries fewer things.
+_CLIMB_STEPS, _REPEAT_STEPS = ((5, 25), (5, 40)), ((1, 10), (1, 50))
+_BABBLE_STEPS, _TRAJECTORY_STEPS, _PROTOTYPE_STEPS = (1, 9), (20, 70), 4
+_DOWNHILL = 0.2  # the share of climbs that lower their channel; rising readings usually mean coming closer
+_USELESS_REPEATS = 0.03  # the chance of repeating a primitive that seems to lead nowhere, in case it does
+_RARE_EVENT_CHANCE = 0.8  # of taking a rare event that is in reach; always would never learn what passing it by does
+_LIKELY_RARE_FLIP, _LIKELY_FLIP = 0.4, 0.3  # predicted changes of a binary channel; less acts on weaker evidence
+_CORRECTION_NOISE = 0.3  # more tries other corrections, but leaves the trajectory more often
+_LAST_RESORT = 1e3  # taken from the gain of a primitive that is no use for climbing
 
 
 @dataclass(frozen=True)
-class Place:
+class Situation:
+    """Where the body is, and all that an option needs in order to choose."""
+
+    setup: LearnerSetup
+    model: Model
+    state_map: StateMap
     levels: Floats
     prototype: int
     leaves: Indices
-    switched: bool  # a two-valued channel has just flipped
+    flipped: bool  # a binary channel has just changed
+
+    def expect(self, of_leaves: Floats) -> Floats:
+        """For each primitive, the mean over its trees."""
+        return of_leaves[self.leaves].mean(axis=1)
 
 
 @dataclass
 class Explorer(Stored):
-    """It goes somewhere, by climbing, cruising or plan, and then follows the motion least tried there."""
+    """It goes somewhere by one option, and then repeats the primitive least tried there."""
 
     far: bool = key("far", False)  # its options run for longer, and climb less
-    kind: Count = key("kind", FOLLOW)
+    option: Count = key("kind", REPEAT)
     target: Count = key("target", 0)  # a primitive, a channel or a prototype
     sign: int = key("sign", 1)
     steps_left: Count = key("steps_left", 0)
-    correction: Action = key("correction", NO_ACTION)  # of a cruise, while it is blocked
+    correction: Action = key("correction", NO_ACTION)  # of a trajectory, while it is blocked
 
-    def check(self, design: Design) -> None:
-        targets = {FOLLOW: design.primitives, CLIMB_CHANNEL: len(design.channels)}.get(self.kind, np.inf)
-        known = self.kind <= CRUISE and self.target < targets and self.correction < design.primitives
+    def check(self, channels: int, primitives: int) -> None:
+        targets = {REPEAT: primitives, CLIMB_CHANNEL: channels}.get(self.option, np.inf)
+        known = self.option <= TRAJECTORY and self.target < targets and self.correction < primitives
         require(known and abs(self.sign) == 1, "exploring follows an unknown option")
 
     def babble(self, primitives: int, rng: np.random.Generator) -> int:
         """Before there is any model."""
-        if self.steps_left <= 0 or self.kind != FOLLOW:
-            self.kind, self.target, self.steps_left = FOLLOW, int(rng.integers(primitives)), int(rng.integers(1, 9))
+        if self.steps_left <= 0 or self.option != REPEAT:
+            self.option, self.target = REPEAT, int(rng.integers(primitives))
+            self.steps_left = int(rng.integers(*_BABBLE_STEPS))
         self.steps_left -= 1
         return self.target
 
-    def act(
-        self, place: Place, model: Model, atlas: Atlas, design: Design, roam: bool, rng: np.random.Generator
-    ) -> int:
-        """With `roam` it only follows motions."""
-        if design.seizing and (chance := self._rare_chance(place, model)) is not None and rng.random() < _SEIZING:
-            return chance
-        overshot = self.kind == CLIMB_PROTOTYPE and place.prototype != self.target
-        gone = self.kind == CRUISE and self.target not in model.cruises
-        if self.steps_left <= 0 or overshot or gone or (place.switched and self.kind != CRUISE):
-            self._pick(place, model, atlas, design, roam or self.kind != FOLLOW, rng)
+    def act(self, here: Situation, only_repeat: bool, rng: np.random.Generator) -> int:
+        model = here.model
+        # Rare-event exploration: flip a lasting binary channel to the side that it is seldom on.
+        flips = (here.expect(model.effects) * model.rare_sides).max(axis=1)
+        if here.setup.rare_events and flips.max() > _LIKELY_RARE_FLIP and rng.random() < _RARE_EVENT_CHANCE:
+            return int(flips.argmax())
+        overshot = self.option == CLIMB_PROTOTYPE and here.prototype != self.target
+        cut_short = self.target not in model.trajectories if self.option == TRAJECTORY else here.flipped
+        if self.steps_left <= 0 or overshot or cut_short:
+            self._pick(here, only_repeat or self.option != REPEAT, rng)
         self.steps_left -= 1
-        if self.kind == FOLLOW:
+        if self.option == REPEAT:
             return self.target
-        if self.kind == CRUISE:
-            return self._cruise(model.cruises[self.target][place.leaves].mean(axis=1), rng)
-        if self.kind == PLAN:
-            return int(model.promise[place.leaves].mean(axis=1).argmax())
-        usable = model.sustained
-        if self.kind == CLIMB_CHANNEL:
-            gains = self.sign * model.moves[place.leaves, self.target].mean(axis=1)
-            usable = usable | (model.senses.switches[self.target] & (gains > 0.3))
+        if self.option == TRAJECTORY:
+            return self._keep_going(here.expect(model.trajectories[self.target]), rng)
+        return int(here.expect(model.novelty_gains).argmax()) if self.option == PLAN else self._climb(here)
+
+    def _climb(self, here: Situation) -> int:
+        model, usable = here.model, here.model.repeatable
+        if self.option == CLIMB_CHANNEL:
+            gains = self.sign * here.expect(model.effects[:, self.target])
+            usable = usable | (model.preprocessor.binary[self.target] & (gains > _LIKELY_FLIP))
         else:
-            gap = atlas.gas.weights[self.target, : len(place.levels)] - place.levels
-            gains = gap @ gap - np.square(gap - model.moves[place.leaves].mean(axis=1)).sum(axis=1)
+            gap = here.state_map.gas.weights[self.target, : len(here.levels)] - here.levels
+            gains = gap @ gap - np.square(gap - here.expect(model.effects)).sum(axis=1)
             self.steps_left *= bool(gains.max() > 0)  # at the top
-        return int(np.where(usable, gains, gains - 1e3).argmax())
+        return int(np.where(usable, gains, gains - _LAST_RESORT).argmax())
 
-    def _rare_chance(self, place: Place, model: Model) -> int | None:
-        """The primitive that would now flip a lasting switch to the side that it is seldom on."""
-        flips = (model.moves[place.leaves].mean(axis=1) * model.rarities).max(axis=1)
-        return int(flips.argmax()) if flips.max() > 0.4 else None
-
-    def _cruise(self, worth: Floats, rng: np.random.Generator) -> int:
+    def _keep_going(self, worth: Floats, rng: np.random.Generator) -> int:
         """It keeps to one correction until the way is clear, or it would dither between two."""
-        best = int((worth + 0.3 * rng.random(len(worth))).argmax())
-        self.correction = (
-            NO_ACTION if best == self.target else best if self.correction == NO_ACTION else self.correction
-        )
+        best = int((worth + _CORRECTION_NOISE * rng.random(len(worth))).argmax())
+        if best == self.target or self.correction == NO_ACTION:
+            self.correction = NO_ACTION if best == self.target else best
         return self.target if self.correction == NO_ACTION else self.correction
 
-    def _pick(
-        self, place: Place, model: Model, atlas: Atlas, design: Design, follow: bool, rng: np.random.Generator
-    ) -> None:
-        present = design.climbing, design.climbing, design.planning, bool(model.cruises)
+    def _pick(self, here: Situation, repeat: bool, rng: np.random.Generator) -> None:
+        setup, trajectories = here.setup, list(here.model.trajectories)
+        present = setup.climbing, setup.climbing, setup.planning, bool(trajectories)
         shares = np.cumsum(np.multiply(_CHANCES[self.far], present))
-        draw = len(shares) if follow or not design.options else int(np.searchsorted(shares, rng.random()))
-        self.kind = (CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, CRUISE, FOLLOW)[draw]
-        self.steps_left = int(rng.integers(5, _LONGEST_CLIMB[self.far]))
-        if self.kind == CLIMB_CHANNEL:
-            self.target, self.sign = int(rng.integers(len(place.levels))), -1 if rng.random() < _DOWNHILL else 1
-        elif self.kind == CLIMB_PROTOTYPE:
-            self.target, self.steps_left = place.prototype, 4
-        elif self.kind == CRUISE:
-            self.target, self.steps_left = int(rng.choice(list(model.cruises))), int(rng.integers(20, _LONGEST_CRUISE))
+        draw = len(shares) if repeat or not setup.options else int(np.searchsorted(shares, rng.random()))
+        self.option = (CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, TRAJECTORY, REPEAT)[draw]
+        self.steps_left = int(rng.integers(*_CLIMB_STEPS[self.far]))
+        if self.option == CLIMB_CHANNEL:
+            self.target, self.sign = int(rng.integers(len(here.levels))), -1 if rng.random() < _DOWNHILL else 1
+        elif self.option == CLIMB_PROTOTYPE:
+            self.target, self.steps_left = here.prototype, _PROTOTYPE_STEPS
+        elif self.option == TRAJECTORY:
+            self.target, self.steps_left = int(rng.choice(trajectories)), int(rng.integers(*_TRAJECTORY_STEPS))
             self.correction = NO_ACTION
-        elif self.kind == FOLLOW:
-            self.target = int((atlas.novelty(place.prototype) * rng.random(design.primitives)).argmax())
-            # Now and then even a primitive that seems to lead nowhere is repeated, in case it does.
-            repeats = design.options and (model.sustained[self.target] or rng.random() < 0.03)
-            self.steps_left = int(rng.integers(1, _LONGEST_MOTION[self.far and not model.cruises])) if repeats else 1
+        elif self.option == REPEAT:
+            self.target = int((here.state_map.novelty(here.prototype) * rng.random(setup.primitives)).argmax())
+            repeats = setup.options and (here.model.repeatable[self.target] or rng.random() < _USELESS_REPEATS)
+            self.steps_left = int(rng.integers(*_REPEAT_STEPS[self.far and not trajectories])) if repeats else 1

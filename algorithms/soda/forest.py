@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from algorithms.snapshot import Stored, array, key, require
-from algorithms.soda.replay import Floats, IndexVector, Indices, Vector, within
+from algorithms.soda.arrays import Floats, IndexVector, Indices, Vector, within
 
-TREES, LEAF = 12, 4
+TREES, LEAF = 12, 4  # for each action, and the fewest steps in a leaf; more is smoother, but slower or blunter
+_FEATURE_SHARE = 0.5  # that each split chooses among; more fits closer, but makes the trees alike
+_LEVELS_PER_CHECK = 6  # that `leaves` descends between asking whether it is done, which costs as much as a level
 
 
 @dataclass(frozen=True)
@@ -29,29 +30,28 @@ class Forest(Stored):
         onward = self.children.reshape(-1, 2) - np.arange(nodes)[:, None]
         require(((onward > 0).all(axis=1) | (onward == 0).all(axis=1)).all(), "a tree has a cycle")
 
-    def leaves(self, features: NDArray[np.float32]) -> Indices:
+    def leaves(self, features: Floats) -> Indices:
         nodes, children, feature, threshold = self.roots, self.children.take, self.feature.take, self.threshold.take
         while True:
-            for _ in range(6):
+            for _ in range(_LEVELS_PER_CHECK):
                 nodes = children(nodes + nodes + (features.take(feature(nodes)) > threshold(nodes)))
             if (children(nodes + nodes) == nodes).all():
                 return nodes
 
 
-class Grove:
+class ReplayForest:
     """A forest grown on the replay's steps, with the two averages that value iteration alternates between."""
 
     def __init__(
-        self, features: NDArray[np.float32], origins: Indices, actions: Indices, count: int, targets: Floats, seed: int
+        self, features: Floats, origins: Indices, actions: Indices, count: int, targets: Floats, seed: int
     ) -> None:
         from scipy.sparse import csr_matrix  # slow to import and large, like the trees' library
 
         trees = _grown(features[origins], actions, count, targets, seed)
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+        sides = [np.array([tree.children_left, tree.children_right]) for tree in trees]
         children = [
-            root
-            + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right])
-            for tree, root in zip(trees, roots, strict=True)
+            root + np.where(own < 0, np.arange(own.shape[1]), own) for own, root in zip(sides, roots, strict=True)
         ]
         self.forest = Forest(
             roots.reshape(count, TREES).astype(np.int32),
@@ -77,8 +77,8 @@ class Grove:
         """For each leaf, the mean over its steps."""
         return self._pooling @ of_steps.astype(np.float32)
 
-    def steadied(self, of_leaves: Floats, doubt: float) -> Floats:
-        """Hierarchical shrinkage: a split counts in full only where many more than `doubt` steps went into it."""
+    def shrunk(self, of_leaves: Floats, strength: float) -> Floats:
+        """Hierarchical shrinkage: a split counts in full only where many more than `strength` steps went into it."""
         children, sizes = self.forest.children.reshape(-1, 2), self._sizes
         levels, nodes = [], self.forest.roots.ravel()
         while len(nodes := nodes[children[nodes, 0] != nodes]):
@@ -87,20 +87,19 @@ class Grove:
         means = of_leaves.copy()
         for parents in reversed(levels):
             means[parents] = (means * sizes)[children[parents]].sum(axis=1) / sizes[parents]
-        steadied = means.copy()
+        shrunk = means.copy()
         for parents in levels:
-            trust = (sizes[parents] / (sizes[parents] + doubt))[:, None]
-            steadied[children[parents]] = steadied[parents, None] + trust * (
-                means[children[parents]] - means[parents, None]
-            )
-        return steadied
+            trust = (sizes[parents] / (sizes[parents] + strength))[:, None]
+            splits = means[children[parents]] - means[parents, None]
+            shrunk[children[parents]] = shrunk[parents, None] + trust * splits
+        return shrunk
 
-    def read(self, of_leaves: Floats) -> Floats:
-        """For each action and row, the mean over its leaves."""
-        return (self._reading @ of_leaves).reshape(self._count, -1)
+    def best(self, of_leaves: Floats) -> Floats:
+        """For each row, the best action's mean over its leaves."""
+        return (self._reading @ of_leaves).reshape(self._count, -1).max(axis=0)
 
 
-def _grown(inputs: NDArray[np.float32], actions: Indices, count: int, targets: Floats, seed: int) -> list[Any]:
+def _grown(inputs: Floats, actions: Indices, count: int, targets: Floats, seed: int) -> list[Any]:
     from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
 
@@ -110,6 +109,6 @@ def _grown(inputs: NDArray[np.float32], actions: Indices, count: int, targets: F
             steps = np.flatnonzero(actions == action) if action in actions else [0]
             samples = np.asfortranarray(inputs[steps]), targets[steps].astype(np.float64)
             for _ in range(TREES):
-                tree = ExtraTreeRegressor(min_samples_leaf=LEAF, max_features=0.5, random_state=rng)
+                tree = ExtraTreeRegressor(min_samples_leaf=LEAF, max_features=_FEATURE_SHARE, random_state=rng)
                 trees.append(tree.fit(*samples, check_input=False).tree_)
     return trees

@@ -1,357 +1,312 @@
-"""The default SODA learner."""
+"""The default SODA learner: one replay, from which a model is refitted now and then to explore by and to act on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from algorithms.snapshot import Count, GeneratorState, Snapshot, Stored, dump, key, load, require, restore_generator
-from algorithms.soda.atlas import Atlas, SavedAtlas, chart
-from algorithms.soda.conditions import Condition
-from algorithms.soda.course import Course, Refit
-from algorithms.soda.episode import Episode
-from algorithms.soda.explorer import Explorer, Place
-from algorithms.soda.policy import STEPWISE, STYLES, Pilot, SavedPilot
-from algorithms.soda.replay import NO_ACTION, NO_TASK, Floats, Replay, SavedReplay
-from algorithms.soda.task import BABBLE, TASK, Design, Performer, Progress, Score, Table, Task
+from algorithms.snapshot import Count, Snapshot, dump, key, require
+from algorithms.soda.arrays import NO_ACTION, Floats, Indices, Points
+from algorithms.soda.base import Learner
+from algorithms.soda.episode import BACKUPS, FOR_EVER, ONE_STEP, Episode
+from algorithms.soda.explorer import Explorer, Situation
+from algorithms.soda.model import Model
+from algorithms.soda.policy import PolicyRunner, SavedRunner
+from algorithms.soda.replay import NO_TASK, Replay, StoredReplay
+from algorithms.soda.state_map import Graph, StateMap, graph_of
+from algorithms.soda.stuck import explore_if_stuck
+from algorithms.soda.task import BABBLE, PERSON, TASK, LearnerSetup, Score, Step, Task
+from algorithms.soda.task_state import FIRST_REFIT, Refit, TaskState
 
-_FIRST_REFIT, _STEPS_BETWEEN_REFITS = 300, 1000
-_GROWTH_BETWEEN_REFITS = 12  # a twelfth of the replay, so that the cost of each step levels off
-_ANY_STYLE, _FAR_WITH_A_SWITCH, _FAR_WITHOUT = 0.3, 0.15, 0.7  # shares of the episodes
-
-
-@dataclass(frozen=True)
-class SavedSoda(Stored):
-    steps: Count = key("steps")
-    progress: dict[str, Progress] = key("progress")
-    rng: GeneratorState = key("rng")
-    replay: SavedReplay = key("replay")
-    atlas: SavedAtlas = key("atlas")
-    courses: dict[str, Course] = key("courses")
-    task: Task = key("task")
-    episode: Episode = key("episode")
-    explorer: Explorer = key("explorer")
-    pilot: SavedPilot | None = key("uses")
-    recent_values: Table = key("recent_values")
-    motions: dict[str, list[Count]] = key("motions", factory=dict)
-
-    def check(self, design: Design) -> None:
-        rows, courses = self.replay.rows(*design.size), self.courses.values()
-        steps = np.count_nonzero(rows["action"] != NO_ACTION)
-        require((rows["action"][:1] == NO_ACTION).all(), "the replay has no start")
-        require(steps >= min(max(self.steps, self.episode.steps), _FIRST_REFIT), "the replay lacks steps")
-        require(len({course.number for course in courses}) == len(courses), "two tasks share a number")
-        require(all(course.refit_at >= _FIRST_REFIT for course in courses), "a refit is due before there are steps")
-        require(all(len(values) == len(STYLES) for values in self.recent_values), "the recent values are not sound")
-        motions = [self.episode.action, *(motion for own in self.motions.values() for motion in own)]
-        require(max(motions) < design.primitives, "the policy follows an unknown primitive")
-        self.atlas.check(*design.size)
-        self.explorer.check(design)
-        for course in courses:
-            course.check(design, rows)
-        if self.pilot:
-            self.pilot.check(design.primitives)
+# A refit follows this many steps, or a twelfth of the replay if that is more. Fewer learns sooner, for more computing.
+_STEPS_BETWEEN_REFITS, _GROWTH_BETWEEN_REFITS = 1000, 12
+_FIRST_REWARDS = 4  # each of these brings a refit at once, being too precious to wait
+_EITHER_BACKUP = 0.3  # the share of episodes with a random backup; more notices sooner when the other is better
+_FAR_WITH_RARE_EVENTS, _FAR_WITHOUT = 0.15, 0.7  # the share that explore far, until rewards say which pays
+_REPEATS_EXPONENT, _MOST_REPEATS = 2, 5  # of a random action; more repeats try bigger changes, but spoil more episodes
+_RETURN_DISCOUNT = 0.995  # in comparing policies; less favours the quick over the sure
 
 
 @dataclass
-class _Praise:
-    """What `retract` needs."""
+class _PersonsScore:
+    """What `undo_score` needs."""
 
     task: str
     row: int | None  # until it is trimmed away
     reward: float
     episode: Episode
-    before: Course
+    episode_step: int
+    before: TaskState
     point: list[float] | None = None  # that it added to the learning curve
-    step: int = 0  # of the episode
 
 
-class Soda:
-    """A `Learner`."""
+@dataclass
+class Soda(Learner):
+    replay: StoredReplay = key("replay")
+    state_map: StateMap = key("atlas")
+    tasks: dict[str, TaskState] = key("courses")
+    episode: Episode = key("episode")
+    explorer: Explorer = key("explorer")
+    saved_runner: SavedRunner | None = key("uses")  # from a snapshot, until the model is fitted again
+    recent_values: Points = key("recent_values")  # of the latest rows, by backup
+    recovery_motions: dict[str, list[Count]] = key("motions", factory=dict)  # by task
 
-    def __init__(self, design: Design, rng: np.random.Generator) -> None:
-        self.steps = 0
-        self.progress: dict[str, Progress] = {}
-        self._design, self._rng = design, rng
-        self._replay = Replay(len(design.channels))
-        self._atlas = Atlas(len(design.channels), design.primitives)
-        self._courses: dict[str, Course] = {}
-        self.task = Task("")
-        self._condition: Condition | None = None
-        self._episode, self._explorer = Episode(), Explorer()
-        self._pilot: Pilot | None = None
-        self._stored_uses: SavedPilot | None = None  # the pilot's, from a snapshot, until the model is made again
-        self._motions: dict[str, list[int]] = {}  # by task: those that its policy may cast about with
-        self._remembered: Floats | None = None
-        self._recent_values: list[list[float]] = []  # of the latest rows, by style
-        self._praise: _Praise | None = None
+    def _attach(self, setup: LearnerSetup) -> None:
+        super()._attach(setup)
+        self._runner: PolicyRunner | None = None
+        self._remembered: Floats | None = None  # None until `_locate` works it out from the replay
+        self._given: _PersonsScore | None = None
 
     @property
-    def _course(self) -> Course:
-        return self._courses[self.task.name]
+    def _current(self) -> TaskState:
+        return self.tasks[self.task.name]
 
     def begin(self, readings: Floats, task: Task, phase: str, continuous: bool) -> None:
         if task != self.task:
             self._set_task(task)
-            self._recent_values = []
-        if not (continuous and self._is_last(readings)):
+            self.tasks.setdefault(task.name, TaskState(len(self.tasks))).condition = task.condition
+            self.recent_values = []
+        if not (continuous and self.replay.ends_with(readings)):
             self._add(readings, NO_ACTION)
         self._open_episode()
-        self._episode, self._pilot, self._stored_uses = self._new_episode(phase), None, None
+        self.episode = self._new_episode(phase)
         if continuous:
-            self._episode.perhaps_stroll(self._rng)
-            self._course.discount_luck()
-        # Where there is a switch to work, what is near at hand matters more than getting far.
-        finds, model = self._course.finds, self._course.model
-        lean = _FAR_WITH_A_SWITCH if model and model.rarities.any() else _FAR_WITHOUT
-        self._explorer = Explorer(far=bool(self._rng.random() < (lean + finds[1]) / (1 + sum(finds))))
+            self.episode.perhaps_warm_up(self.rng)
+            self._current.discount_luck()
+        found, model = self._current.rewards_found, self._current.model
+        prior = _FAR_WITH_RARE_EVENTS if model and model.rare_sides.any() else _FAR_WITHOUT
+        self.explorer = Explorer(far=bool(self.rng.random() < (prior + found[1]) / (1 + sum(found))))
 
     def resume(self, readings: Floats, phase: str) -> None:
-        if not self._is_last(readings):
+        if not self.replay.ends_with(readings):
             self._add(readings, NO_ACTION)
-        if phase != self._episode.phase:
-            self._episode = self._new_episode(phase)
-            self._episode.exam, self._pilot, self._stored_uses = False, None, None
+        if phase != self.episode.phase:
+            self.episode, self._runner, self.saved_runner = replace(self._new_episode(phase), is_test=False), None, None
 
     def act(self) -> int:
-        episode, model, design, rows = self._episode, self._course.model, self._design, self._replay.rows
-        readings = rows["readings"][-1]
+        """The first of these that applies chooses: the body's reflex, exploring, a random action, the policy."""
+        episode, model, setup, rng = self.episode, self._current.model, self._setup, self.rng
         exploring = not (model and model.rewarded) or episode.exploring
-        reflex = design.reflex(readings, episode.action) if design.reflex and exploring and not episode.stroll else None
+        reflex = setup.reflex if exploring and not episode.warm_up else None
+        by_reflex = reflex(self.replay.rows["readings"][-1], episode.action) if reflex else None
         if model is None:
-            episode.action = self._explorer.babble(design.primitives, self._rng) if reflex is None else reflex
+            episode.action = self.explorer.babble(setup.primitives, rng) if by_reflex is None else by_reflex
             return episode.action
 
-        senses, pilot = model.senses, self._pilot or self._new_pilot()
-        if self._remembered is None:
-            self._remembered = senses.memories(rows)[-1]
-        position = senses.position(readings, self._remembered)
-        leaves = pilot.policy.forest.leaves(senses.features(readings, self._remembered))
-        prototype = self._atlas.visit(position)
-        self._recent_values[-1:] = [values := [policy.value(leaves) for policy in model.policies]]
-        action = pilot.choose(leaves, values[episode.style])
-        if not pilot.only_avoids and episode.explore_if_stuck(values[episode.style], self._rng):
-            self._explorer.steps_left = 0
-        if reflex is not None:
-            action = reflex
-        elif exploring or episode.stroll:
-            switched = episode.steps > 0 and bool((rows["readings"][-2] != readings)[senses.switches].any())
-            place = Place(senses.levels(readings, self._remembered), prototype, leaves, switched)
-            action = self._explorer.act(
-                place, model, self._atlas, design, episode.phase == BABBLE or episode.stroll > 0, self._rng
-            )
-        elif episode.stray_steps > 0:
-            action, episode.stray_steps = episode.action, episode.stray_steps - 1
-        elif self._rng.random() < episode.stray_rate:
-            action = int(self._rng.integers(design.primitives))
-            episode.stray_steps = min(int(self._rng.zipf(2)) - 1, 5) * bool(model.sustained[action] and design.options)
-        self._atlas.tries[prototype, action] += 1
-        pilot.took(action, leaves)
-        episode.action = action
-        return action
+        # The policy is asked at every step, whoever chooses, so that it notices when it is stuck.
+        here, runner = self._locate(model), self._runner or self._new_runner(model)
+        self.recent_values[-1:] = [values := [policy.value(here.leaves) for policy in model.policies]]
+        by_policy = runner.choose(here.leaves, values[episode.backup])
+        if not runner.only_avoids and explore_if_stuck(episode, values[episode.backup], rng):
+            self.explorer.steps_left = 0
 
-    def learn(self, readings: Floats, score: Score | None) -> Score:
-        episode = self._episode
-        self._add(readings, episode.action)
-        self.steps += 1
-        self.progress[self.task.name].steps += 1
-        episode.steps += 1
-        if episode.steps == episode.stroll:
-            episode.steps = episode.stroll = 0
-            self._pilot = self._stored_uses = None
-            self._open_episode()
-        if score is None:
-            met = bool(self._condition and self._condition.holds_now(self._replay.rows))
-            score = Score(float(met), met, met)
+        if by_reflex is not None:
+            episode.action = by_reflex
+        elif exploring or episode.warm_up:
+            episode.action = self.explorer.act(here, episode.phase == BABBLE or episode.warm_up > 0, rng)
+        elif episode.repeats_left:  # the last random action goes on
+            episode.repeats_left -= 1
+        elif rng.random() < episode.epsilon:
+            episode.action = int(rng.integers(setup.primitives))
+            repeats = min(int(rng.zipf(_REPEATS_EXPONENT)) - 1, _MOST_REPEATS)
+            episode.repeats_left = repeats if model.repeatable[episode.action] and setup.options else 0
         else:
-            self._replay.score(self._course.number, score.reward, score.terminal)
-        self._note(score)
+            episode.action = by_policy
+        self.state_map.tries[here.prototype, episode.action] += 1
+        runner.took(episode.action, here.leaves)
+        return episode.action
+
+    def record(self, step: Step) -> Score:
+        episode = self.episode
+        episode.action, episode.steps = step.action, episode.steps + 1
+        if step.chosen_by == PERSON:  # the episode no longer measures the policy, and no option goes on from before
+            episode.is_test, episode.warm_up, episode.repeats_left, self.explorer.steps_left = False, 0, 0, 0
+        self._add(step.readings, step.action)
+        if episode.steps == episode.warm_up:
+            episode.steps = episode.warm_up = 0
+            self._open_episode()
+        self._note(score := self._count(step, self.replay.rows), store=step.score is not None)
         return score
 
-    def praise(self, score: Score) -> None:
-        row, episode = len(self._replay.rows) - 1, self._episode
-        self._praise = _Praise(self.task.name, row, score.reward, episode, self._course.copy(), step=episode.steps)
-        self._replay.score(self._course.number, score.reward, score.terminal)
-        self._note(score)
+    def end(self, last: Score) -> None:
+        episode, current, progress, given = self.episode, self._current, self.progress[self.task.name], self._given
+        if last.found and (episode.explore_at < episode.steps <= episode.explore_until or not current.best):
+            near, far = current.rewards_found
+            current.rewards_found = (near, far + 1) if self.explorer.far else (near + 1, far)
+        if episode.explore_until != FOR_EVER and current.best:
+            current.note_return(episode.backup, episode.discounted_return, episode.is_test)
+        progress.record(last, episode.total_reward, episode.steps, episode.is_test)
+        if episode.is_test and given and given.episode is episode and given.reward > 0:
+            given.point = progress.curve[-1]
 
-    def retract(self) -> None:
-        praise, self._praise = self._praise, None
-        assert praise
-        course, progress = self._courses[praise.task], self.progress[praise.task]
-        if praise.row is not None:
-            self._replay.score(NO_TASK, 0.0, False, praise.row)
-        praise.episode.discounted_return -= 0.995**praise.step * praise.reward
-        praise.episode.total_reward -= praise.reward
-        progress.curve = [point for point in progress.curve if point is not praise.point]
-        if not course.condition:  # nothing else has been scored since, so all that the task has gained came of this
-            self._courses[praise.task] = praise.before
-            praise.before.conclude()
-            if course.model is not praise.before.model:
+    def score_last_step(self, score: Score) -> None:
+        row, episode = len(self.replay.rows) - 1, self.episode
+        self._given = _PersonsScore(self.task.name, row, score.reward, episode, episode.steps, copy(self._current))
+        self._note(score, store=True)
+
+    def undo_score(self) -> None:
+        given, self._given = self._given, None
+        assert given
+        state, progress = self.tasks[given.task], self.progress[given.task]
+        if given.row is not None:
+            self.replay.score(NO_TASK, 0.0, False, given.row)
+        given.episode.discounted_return -= _RETURN_DISCOUNT**given.episode_step * given.reward
+        given.episode.total_reward -= given.reward
+        progress.curve = [point for point in progress.curve if point is not given.point]
+        if not state.condition:  # nothing else has been scored since, so all that the task has gained came of this
+            self.tasks[given.task] = given.before
+            given.before.pause()
+            if state.model is not given.before.model:
                 self._forget_what_the_model_gave()
-        elif course.recipe is not praise.before.recipe:
-            course.refit_at, course.contender = self.steps, None
+        elif state.inputs is not given.before.inputs:
+            state.refit_at, state.candidate = self.steps, None
 
-    def rename(self, task: str, name: str) -> None:
-        self._praise = None
-        if course := self._courses.pop(task, None):
-            course.conclude()
-            contender = course.contender
-            course.drop_model(_FIRST_REFIT)
-            course.contender = contender
-            self._courses[name], self._motions[name] = course, self._motions.pop(task, [])
+    def job(self) -> Callable[[], Refit] | None:
+        if (current := self.tasks.get(self.task.name)) is None:
+            return None
+        if self.steps >= current.refit_at and not self._unfitted():
+            self._trim()
+            recent = np.array(self.recent_values[-len(self.replay.rows) :], np.float32).reshape(-1, len(BACKUPS))
+            current.plan_refit(self.replay.rows, recent, self.state_map, int(self.rng.integers(2**31)))
+        return due.job(self.replay.rows, self._setup) if (due := self._unfitted()) else None
+
+    def adopt(self, result: Refit) -> None:
+        (model, values, state_map), state = result, self._unfitted()
+        assert state
+        state.model = model
+        if state.fresh:
+            state.values, state.fresh, self.state_map = values, False, state_map
+            self.recovery_motions[self.task.name] = np.flatnonzero(model.repeatable & model.seeks_goal).tolist()
+            known = min(len(values), 2 * self.progress[self.task.name].steps)  # a new task learns much from few steps
+            state.refit_at = self.steps + max(min(len(values), _STEPS_BETWEEN_REFITS), known // _GROWTH_BETWEEN_REFITS)
+            self._forget_what_the_model_gave()
+
+    def rename_task(self, task: str, name: str) -> None:
+        self._given = None
+        if state := self.tasks.pop(task, None):
+            state.pause()
+            candidate = state.candidate
+            state.drop_model(FIRST_REFIT)
+            self.tasks[name], state.candidate = state, candidate
+            self.recovery_motions[name] = self.recovery_motions.pop(task, [])
         if task == self.task.name:
             self.task = Task("")
 
-    def end(self, last: Score) -> None:
-        progress, episode, success = self.progress[self.task.name], self._episode, last.found
-        course = self._course
-        if success and (episode.explore_at < episode.steps <= episode.explore_until or not course.best):
-            course.finds = course.finds[0] + (not self._explorer.far), course.finds[1] + self._explorer.far
-        if episode.uses_policy and course.best:
-            course.tried(episode.style, episode.discounted_return, episode.exam)
-        progress.record(last, episode.total_reward, episode.steps, episode.exam)
-        if episode.exam and self._praise and self._praise.episode is episode and self._praise.reward > 0:
-            self._praise.point = progress.curve[-1]
-
-    def job(self) -> Callable[[], Refit] | None:
-        if (course := self._courses.get(self.task.name)) is None:
-            return None
-        if self.steps >= course.refit_at and not self._unfitted():
-            self._trim()
-            recent = np.array(self._recent_values[-len(self._replay.rows) :], np.float32).reshape(-1, len(STYLES))
-            course.plan_refit(self._replay.rows, recent, self._atlas, int(self._rng.integers(2**31)))
-        return due.job(self._replay.rows, self._design) if (due := self._unfitted()) else None
-
-    def adopt(self, result: Refit) -> None:
-        course = self._unfitted()
-        assert course
-        course.model = result.model
-        if course.fresh:
-            course.values, course.fresh, self._atlas = result.values, False, result.atlas
-            self._motions[self.task.name] = np.flatnonzero(result.model.sustained & result.model.seeks_goal).tolist()
-            rows = len(result.values)
-            known = min(rows, 2 * self.progress[self.task.name].steps)  # a new task learns much from few steps
-            course.refit_at = self.steps + max(min(rows, _STEPS_BETWEEN_REFITS), known // _GROWTH_BETWEEN_REFITS)
-            self._forget_what_the_model_gave()
-
-    def options_learned(self) -> bool:
-        """They go on being learned, from every step of every task."""
-        return False
-
-    def conclude(self) -> None:
-        for course in self._courses.values():
-            course.conclude()
+    def pause_training(self) -> None:
+        for state in self.tasks.values():
+            state.pause()
 
     def has_policy(self, task: str) -> bool:
-        return task in self._courses and self._courses[task].kept is not None
+        return task in self.tasks and self.tasks[task].kept is not None
 
-    def performer(self, task: str) -> Performer:
-        policy = self._courses[task].kept
+    def runner(self, task: str) -> PolicyRunner:
+        policy = self.tasks[task].kept
         assert policy
-        return Pilot(policy, self._design, self._motions.get(task, []))
+        return PolicyRunner(policy, self._setup, self.recovery_motions.get(task, []))
 
     def coverage(self) -> tuple[int, float]:
-        slots = self._atlas.gas.slots
-        return len(slots), float((self._atlas.tries[slots] > 0).mean()) if len(slots) else 0.0
+        slots = self.state_map.gas.slots
+        return len(slots), float((self.state_map.tries[slots] > 0).mean()) if len(slots) else 0.0
 
-    def map(self) -> tuple[Floats, list[tuple[int, int]], Floats]:
-        return chart(self._atlas.gas, self._atlas.tries.sum(axis=1))
+    def graph(self) -> Graph:
+        return graph_of(self.state_map.gas, self.state_map.tries.sum(axis=1))
 
     def snapshot(self) -> Snapshot:
-        saved = SavedSoda(
-            self.steps,
-            self.progress,
-            dict(self._rng.bit_generator.state),
-            self._replay.saved(),
-            self._atlas.saved(),
-            self._courses,
-            self.task,
-            self._episode,
-            self._explorer,
-            self._pilot.saved() if self._pilot else self._stored_uses,
-            self._recent_values,
-            self._motions,
-        )
-        return dump(saved)
+        return dump(replace(self, saved_runner=self._runner.saved()) if self._runner else self)
 
-    def restore(self, snapshot: Snapshot) -> None:
-        saved, design = load(SavedSoda, snapshot), self._design
-        saved.check(design)
-        self.steps, self.progress, self._rng = saved.steps, saved.progress, restore_generator(saved.rng)
-        self._replay = Replay(len(design.channels), saved.replay.rows(*design.size))
-        self._atlas, self._courses, self._motions = Atlas.from_saved(saved.atlas), saved.courses, saved.motions
-        self._episode, self._explorer = saved.episode, saved.explorer
-        self._stored_uses, self._recent_values = saved.pilot, saved.recent_values
-        if saved.task.name:
-            self._set_task(saved.task)
+    @staticmethod
+    def _blank(setup: LearnerSetup) -> tuple[Any, ...]:
+        channels = len(setup.channels)
+        return Replay(channels), StateMap.new(channels, setup.primitives), {}, Episode(), Explorer(), None, []
 
-    def _unfitted(self) -> Course | None:
-        """After a restart, every task's model is made again before anything is decided without it."""
-        return next((course for course in self._courses.values() if course.recipe and not course.model), None)
+    def _check(self, setup: LearnerSetup) -> None:
+        rows, numbers = self.replay.rows, {state.number for state in self.tasks.values()}
+        steps = np.count_nonzero(rows["action"] != NO_ACTION)
+        require((rows["action"][:1] == NO_ACTION).all(), "the replay has no start")
+        require(steps >= min(max(self.steps, self.episode.steps), FIRST_REFIT), "the replay lacks steps")
+        require(len(numbers) == len(self.tasks) and self.task.name in ("", *self.tasks), "a task lacks its own state")
+        require(all(len(values) == len(BACKUPS) for values in self.recent_values), "the recent values are not sound")
+        motions = [self.episode.action, *(motion for own in self.recovery_motions.values() for motion in own)]
+        if saved := self.saved_runner:
+            motions += saved.motion, saved.recovery.motion, *saved.recovery.motions, *saved.recovery.untried
+        require(max(motions) < setup.primitives, "the policy follows an unknown primitive")
+        for part in self.state_map, self.explorer:
+            part.check(len(setup.channels), setup.primitives)
+        for state in self.tasks.values():
+            state.check(setup, rows)
+
+    def _rearrange(self, sources: Indices) -> None:
+        parts: list[Any] = [self.replay, self.state_map, *self.tasks.values()]
+        for part in parts:
+            part.rearrange(sources)
+        self.explorer, self.saved_runner = Explorer(), None
+
+    def _locate(self, model: Model) -> Situation:
+        rows, preprocessor = self.replay.rows, model.preprocessor
+        if self._remembered is None:
+            self._remembered = preprocessor.memories(rows)[-1]
+        now = rows["readings"][-1], self._remembered
+        leaves = model.policies[0].forest.leaves(preprocessor.features(*now))
+        prototype = self.state_map.visit(preprocessor.position(*now))
+        flipped = self.episode.steps > 0 and bool((rows["readings"][-2] != now[0])[preprocessor.binary].any())
+        return Situation(self._setup, model, self.state_map, preprocessor.levels(*now), prototype, leaves, flipped)
+
+    def _unfitted(self) -> TaskState | None:
+        """After a restart, every task's model is fitted again before anything is decided without it."""
+        return next((state for state in self.tasks.values() if state.inputs and not state.model), None)
 
     def _forget_what_the_model_gave(self) -> None:
-        self._pilot, self._stored_uses, self._remembered, self._recent_values = None, None, None, []
-        self._explorer.steps_left = 0
-
-    def _set_task(self, task: Task) -> None:
-        self.task, self._remembered = task, None
-        self._condition = self._design.condition(task.condition)
-        self.progress.setdefault(task.name, Progress())
-        self._courses.setdefault(
-            task.name, Course(len(self._courses), refit_at=_FIRST_REFIT)
-        ).condition = task.condition
+        self._runner, self.saved_runner, self._remembered, self.recent_values = None, None, None, []
+        self.explorer.steps_left = 0
 
     def _open_episode(self) -> None:
-        self._replay.rows["opens_episode"][-1] = True
-        self._remembered = self._replay.rows["readings"][-1].copy()
+        self.replay.rows["opens_episode"][-1] = True
+        self._remembered, self._runner, self.saved_runner = self.replay.rows["readings"][-1].copy(), None, None
 
     def _new_episode(self, phase: str) -> Episode:
-        model, rng = self._course.model, self._rng
         if phase != TASK:
-            return Episode.of_exploring(phase)
-        merits = self._course.merits
-        style = int(np.argmax(merits)) if merits[0] != merits[1] and rng.random() > _ANY_STYLE else int(rng.integers(2))
-        style = style if self._design.retracing else STEPWISE
-        return Episode.of_task(style, self.progress[self.task.name], bool(model and model.rewarded), rng)
+            return Episode(phase, explore_until=FOR_EVER)
+        model, returns, rng = self._current.model, self._current.mean_returns, self.rng
+        greedy = returns[0] != returns[1] and rng.random() > _EITHER_BACKUP
+        backup = int(np.argmax(returns) if greedy else rng.integers(len(BACKUPS)))
+        backup = backup if self._setup.multi_step else ONE_STEP
+        return Episode.of_task(backup, self.progress[self.task.name], bool(model and model.rewarded), rng)
 
-    def _new_pilot(self) -> Pilot:
-        assert self._course.model
-        # Outside an exam, exploring takes over where it is lost.
-        motions = self._motions.get(self.task.name, []) if self._episode.exam else []
-        self._pilot = pilot = Pilot(self._course.model.policies[self._episode.style], self._design, motions)
-        if self._stored_uses:
-            pilot.restore(self._stored_uses)
-        return pilot
-
-    def _is_last(self, readings: Floats) -> bool:
-        rows = self._replay.rows
-        return len(rows) > 0 and np.array_equal(rows["readings"][-1], readings.astype(np.float32))
+    def _new_runner(self, model: Model) -> PolicyRunner:
+        motions = self.recovery_motions.get(self.task.name, []) if self.episode.is_test else []
+        self._runner = PolicyRunner(model.policies[self.episode.backup], self._setup, motions)
+        if self.saved_runner:
+            self._runner.restore(self.saved_runner)
+        return self._runner
 
     def _add(self, readings: Floats, action: int) -> None:
-        self._replay.add(readings, action)
-        self._recent_values.append([0.0] * len(STYLES))
-        readings, model = self._replay.rows["readings"][-1].copy(), self._course.model
-        if action == NO_ACTION:
-            self._remembered = readings
-        elif model and self._remembered is not None:
-            self._remembered = model.senses.remember(readings, self._remembered)
+        self.replay.add(readings, action)
+        self.recent_values.append([0.0] * len(BACKUPS))
+        readings, model = self.replay.rows["readings"][-1].copy(), self._current.model
+        if action != NO_ACTION and model and self._remembered is not None:
+            self._remembered = model.preprocessor.remember(readings, self._remembered)
         else:
-            self._remembered = None
+            self._remembered = readings if action == NO_ACTION else None
 
-    def _note(self, score: Score) -> None:
-        episode, course = self._episode, self._course
-        episode.discounted_return += 0.995**episode.steps * score.reward
+    def _note(self, score: Score, store: bool) -> None:
+        """A condition's score is not stored, since each refit works it out again."""
+        episode, current = self.episode, self._current
+        if store:
+            self.replay.score(current.number, score.reward, score.terminal)
+        episode.discounted_return += _RETURN_DISCOUNT**episode.steps * score.reward
         episode.total_reward += score.reward
-        if score.found and course.model and course.model.rewarded < 4:  # too precious to wait for the next refit
-            course.refit_at = self.steps
+        if score.found and current.model and current.model.rewarded < _FIRST_REWARDS:
+            current.refit_at = self.steps
 
     def _trim(self) -> None:
-        courses, praise = list(self._courses.values()), self._praise
-        successes = (course.successes(self._replay.rows, self._design) for course in courses)
-        if (kept := self._replay.trim(self._rng, successes)) is None:
+        states, given = list(self.tasks.values()), self._given
+        successes = (state.successes(self.replay.rows, self._setup) for state in states)
+        if (kept := self.replay.trim(self.rng, successes)) is None:
             return
-        for course in [*courses, praise.before] if praise else courses:
-            course.drop_model(self.steps)
-            course.values = course.values[kept[: len(course.values)]]
-        if praise and praise.row is not None:
-            praise.row = int(kept[: praise.row].sum()) if kept[praise.row] else None
+        for state in [*states, given.before] if given else states:
+            state.drop_model(self.steps)
+            state.values = state.values[kept[: len(state.values)]]
+        if given and given.row is not None:
+            given.row = int(kept[: given.row].sum()) if kept[given.row] else None

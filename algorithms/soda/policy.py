@@ -1,103 +1,97 @@
-"""A learned task: which option to run, and when to give it up for another."""
+"""A learned task: which motion to follow, and when to give it up for another."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from algorithms.snapshot import Stored, key, require
-from algorithms.soda.casting import Casting
+from algorithms.soda.arrays import NO_ACTION, Action, Floats, IndexVector, Indices, Vector, within
+from algorithms.soda.episode import MULTI_STEP, ONE_STEP, Backup
 from algorithms.soda.forest import Forest
-from algorithms.soda.replay import NO_ACTION, Action, Floats, IndexVector, Indices, Vector, within
-from algorithms.soda.senses import Senses
-from algorithms.soda.task import Design
+from algorithms.soda.preprocessor import Preprocessor
+from algorithms.soda.stuck import LoopBreaking, StuckRecovery
+from algorithms.soda.task import LearnerSetup
 
-STEPWISE, RETRACED = STYLES = 0, 1
-Style = Annotated[int, Field(ge=0, lt=len(STYLES))]
-# By style: the bonus for going on with a motion, and the cost of each repeat, as shares of what is at stake.
-_COMMITMENT, _WEARINESS = (0.005, 0.02), (0.02, 0.005)
+_COMMITMENT = 0.005, 0.02  # by backup: the bonus for going on with a motion; more dithers less, but turns late
+_SMALLEST_VALUE = 1e-4  # that preferences are divided by
 
 
 @dataclass(frozen=True)
 class Policy(Stored):
-    senses: Senses = key("senses")
+    preprocessor: Preprocessor = key("senses")
     forest: Forest = key("forest")
-    style: Style = key("style")
+    backup: Backup = key("style")
     values: Vector = key("values")  # for each leaf
-    preferences: Vector = key("preferences")  # likewise: in units of value if stepwise, as a share of it if retraced
+    preferences: Vector = key("preferences")  # likewise: in units of value if one-step, as a share of it if multi-step
 
-    def check(self, design: Design) -> None:
-        rest, forest = self.senses.rest, self.forest
-        require((len(rest), len(forest.roots)) == design.size, "a policy does not fit the body")
+    def check(self, channels: int, primitives: int) -> None:
+        blank, forest = self.preprocessor.blank, self.forest
+        require((len(blank), len(forest.roots)) == (channels, primitives), "a policy does not fit the body")
         require(len(self.values) == len(self.preferences) == len(forest.feature), "a policy's arrays differ in size")
-        require(within(forest.feature, len(rest) + np.isfinite(rest).sum()), "a tree splits on an unknown channel")
+        require(within(forest.feature, channels + np.isfinite(blank).sum()), "a tree splits on an unknown channel")
+
+    def rearranged(self, sources: Indices) -> "Policy":
+        """The same choices from other channels. Each feature is labelled with its old channel, to find it again."""
+        old, new, channels = self.preprocessor, self.preprocessor.rearranged(sources), np.arange(sources.max() + 1)
+        labels = new.features(sources + 0.0, sources + 0.5).tolist()
+        places = np.array([labels.index(label) for label in old.features(channels + 0.0, channels + 0.5)], np.int16)
+        return replace(self, preprocessor=new, forest=replace(self.forest, feature=places[self.forest.feature]))
 
     def value(self, leaves: Indices) -> float:
         return float(self.values.take(leaves).sum(axis=1).max()) / leaves.shape[1]
 
 
 @dataclass(frozen=True)
-class SavedPilot(Stored):
+class SavedRunner(Stored):
     leaves: IndexVector = key("leaves")
     uses: Vector = key("counts")
     motion: Action = key("motion")
-    peak: float = key("peak")
-    casting: Casting = key("casting", factory=Casting)
+    best_value: float = key("peak")
+    recovery: StuckRecovery = key("casting", factory=StuckRecovery)
 
-    def check(self, primitives: int) -> None:
+    def validate(self) -> None:
         require(len(self.leaves) == len(self.uses) and (self.leaves >= 0).all(), "the leaves in use are not sound")
-        motions = self.motion, self.casting.motion, *self.casting.motions, *self.casting.untried
-        require(max(motions) < primitives, "the policy follows an unknown primitive")
 
 
-class Pilot:
-    """A `Performer`. An option follows one motion until another is clearly worth more."""
+class PolicyRunner:
+    """A `TaskRunner`. It follows one motion until another is clearly worth more."""
 
-    def __init__(self, policy: Policy, design: Design, motions: list[int]) -> None:
-        """`motions` are those that it may cast about with."""
-        self.policy = policy
-        self.casting = Casting(motions if policy.style == RETRACED and design.casting else [])
-        self.decisions = 0
-        self.motion, self.peak = NO_ACTION, -np.inf
-        self.uses = np.zeros(len(policy.values), np.float32)  # of each leaf; if retraced, since the value last peaked
+    def __init__(self, policy: Policy, setup: LearnerSetup, recovery_motions: list[int]) -> None:
+        self.policy, self.decisions, self._motion = policy, 0, NO_ACTION
         # With a penalty to keep from and nothing to gain, going round in a loop is no failure.
         self.only_avoids = bool(policy.values.max() <= 0 and policy.values.any())
-        self._commitment = _COMMITMENT[policy.style] * design.options
-        self._weariness = _WEARINESS[policy.style] * (design.loop_breaking and not self.only_avoids)
+        self._loops = LoopBreaking(len(policy.values), policy.backup, setup.loop_breaking and not self.only_avoids)
+        self._recovery = StuckRecovery(recovery_motions if policy.backup == MULTI_STEP and setup.stuck_recovery else [])
+        self._commitment = _COMMITMENT[policy.backup] * setup.options
         self._remembered: Floats | None = None
 
     def act(self, readings: Floats) -> int:
-        readings, senses = readings.astype(np.float32), self.policy.senses
-        self._remembered = readings if self._remembered is None else senses.remember(readings, self._remembered)
-        leaves = self.policy.forest.leaves(senses.features(readings, self._remembered))
+        readings, preprocessor = readings.astype(np.float32), self.policy.preprocessor
+        self._remembered = readings if self._remembered is None else preprocessor.remember(readings, self._remembered)
+        leaves = self.policy.forest.leaves(preprocessor.features(readings, self._remembered))
         self.took(self.choose(leaves, self.policy.value(leaves)), leaves)
-        return self.motion
+        return self._motion
 
     def choose(self, leaves: Indices, value: float) -> int:
-        if self.policy.style == RETRACED and value > self.peak:
-            self.peak = value
-            self.uses.fill(0)
         worth = self.policy.preferences.take(leaves).sum(axis=1)
-        if self.policy.style == STEPWISE:
-            worth /= abs(value) + 1e-4
-        # What was already done in a place like this is worth a little less each time, which breaks loops.
-        worth -= self._weariness * self.uses.take(leaves).sum(axis=1)
-        if self.motion != NO_ACTION:
-            worth[self.motion] += self._commitment * leaves.shape[1]
-        cast = self.casting.steer(value, worth)
-        return int(worth.argmax()) if cast is None else cast
+        if self.policy.backup == ONE_STEP:
+            worth /= abs(value) + _SMALLEST_VALUE
+        worth -= self._loops.penalties(leaves, value)
+        if self._motion != NO_ACTION:
+            worth[self._motion] += self._commitment * leaves.shape[1]
+        recovery = self._recovery.overrule(value, worth)
+        return int(worth.argmax()) if recovery is None else recovery
 
     def took(self, primitive: int, leaves: Indices) -> None:
-        self.decisions += primitive != self.motion
-        self.motion = primitive
-        self.uses[leaves[primitive]] += 1
+        self.decisions += primitive != self._motion
+        self._motion = primitive
+        self._loops.uses[leaves[primitive]] += 1
 
-    def saved(self) -> SavedPilot:
-        leaves = np.flatnonzero(self.uses)
-        return SavedPilot(leaves, self.uses[leaves], self.motion, self.peak, self.casting)
+    def saved(self) -> SavedRunner:
+        leaves = np.flatnonzero(self._loops.uses)
+        return SavedRunner(leaves, self._loops.uses[leaves], self._motion, self._loops.best_value, self._recovery)
 
-    def restore(self, saved: SavedPilot) -> None:
-        known = saved.leaves < len(self.uses)  # another version of the trees' library may have grown other trees
-        self.uses[saved.leaves[known]], self.motion, self.peak = saved.uses[known], saved.motion, saved.peak
-        self.casting = replace(saved.casting, untried=list(saved.casting.untried))
+    def restore(self, saved: SavedRunner) -> None:
+        known = saved.leaves < len(self._loops.uses)  # another version of scikit-learn may have grown other trees
+        self._loops.uses[saved.leaves[known]], self._loops.best_value = saved.uses[known], saved.best_value
+        self._motion, self._recovery = saved.motion, saved.recovery

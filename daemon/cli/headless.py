@@ -56,7 +56,7 @@ def learn(file: ConfigFile, steps: int, seed: int | None, name: str | None) -> d
             robot.apply(SetMode(practice.standing.phase, task), loop.clock())
             loop.run(until=done)
             robot.rest()
-        practice.conclude()
+        practice.pause_training()
         status = {**practice.status(task), "task_steps": taken()}
     if robot.world_fault or interrupted.done():
         raise Refusal(robot.world_fault or f"interrupted after {status['task_steps']} steps, which are saved")
@@ -71,7 +71,7 @@ def evaluate(file: ConfigFile, episodes: int, seed: int, name: str | None) -> di
         with _bars() as bars:
             for episode in bars.track(range(episodes), description="evaluate"):
                 *_, run = rehearse(practice, name, (seed, 1, episode))
-                results.append((run.steps, run.reward, run.performer.decisions))
+                results.append((run.steps, run.reward, run.runner.decisions))
                 successes += [] if run.success is None else [run.success]
     except RoverError as error:
         raise Refusal(str(error)) from None

@@ -125,7 +125,7 @@ class Robot:
             case table.Undo():
                 return self._undo()
             case table.Reward(None) | table.Punish(None) if position.mode in SODA_MODES:
-                answer = self.roving.praise(isinstance(command, table.Reward))
+                answer = self.roving.give_feedback(isinstance(command, table.Reward))
                 self._allow_undo(SODA)
                 return {"mode": self.position.mode, **answer}
             case table.Reward() | table.Punish() | table.Assign():

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from algorithms.snapshot import load
-from algorithms.soda.atlas import flattened
-from algorithms.soda.task import Learner
+from algorithms.soda.base import Learner
+from algorithms.soda.state_map import layout
 from daemon.config.model import Config
 from daemon.soda.edits import current_progress, follow_edits
 from daemon.soda.practice import soda_section, stored_learner
@@ -26,7 +26,7 @@ def draw_soda(config: Config, learning: Sections, folder: Path) -> Iterator[Path
     if (stored := learning.get(soda_section(config.profile))) is None:
         return
     section = load(Section, stored)
-    learner = stored_learner(config.profile, section, section.body.design)
+    learner = stored_learner(config.profile, section, section.body.setup)
     follow_edits(config, section.standing, learner)
     for name, figure in {"map": _map(learner), "learning": _curves(learner)}.items():
         if figure:
@@ -42,10 +42,10 @@ def draw_soda(config: Config, learning: Sections, folder: Path) -> Iterator[Path
 
 
 def _map(learner: Learner) -> Figure | None:
-    prototypes, edges, visits = learner.map()
+    prototypes, edges, visits = learner.graph()
     if len(prototypes) < 2:
         return None
-    points, axes = flattened(prototypes), (figure := Figure((7, 6))).subplots()
+    points, axes = layout(prototypes), (figure := Figure((7, 6))).subplots()
     axes.add_collection(LineCollection([points[list(edge)] for edge in edges], color="0.8", linewidth=0.6, zorder=0))
     dots = axes.scatter(points[:, 0], points[:, 1], c=np.maximum(visits, 1), norm="log")
     figure.colorbar(dots, label="visits", format="%d").minorticks_off()

@@ -3,8 +3,10 @@
 What no longer counts is set aside under a longer name, and comes back if the edit is undone.
 """
 
+from algorithms.soda.base import Learner
 from algorithms.soda.conditions import Condition
-from algorithms.soda.task import TASK, Learner, Progress, Task
+from algorithms.soda.progress import Progress
+from algorithms.soda.task import TASK, Task
 from daemon.config.model import Config
 from daemon.soda.section import Standing
 from daemon.soda.tasks import WORLD, choose_task, tasks_of, world_scores
@@ -27,8 +29,8 @@ def follow_edits(config: Config, standing: Standing, learner: Learner) -> list[s
         old_setting = standing.settings.get(name) or setting
         standing.conditions[name], standing.settings[name] = task.condition or goal, setting
         if goal != old_goal:
-            learner.rename(name, _ASIDE.join([name, old_goal]))
-            learner.rename(_ASIDE.join([name, goal]), name)
+            learner.rename_task(name, _ASIDE.join([name, old_goal]))
+            learner.rename_task(_ASIDE.join([name, goal]), name)
         if (goal, setting) != (old_goal, old_setting):
             _rename_progress(standing, learner, name, _ASIDE.join([name, old_goal, old_setting]))
             _rename_progress(standing, learner, _ASIDE.join([name, goal, setting]), name)

@@ -1,8 +1,10 @@
 """One run of a learned task."""
 
+from algorithms.soda.arrays import NO_ACTION
+from algorithms.soda.base import TaskRunner
 from algorithms.soda.conditions import Condition
-from algorithms.soda.replay import NO_ACTION, Replay
-from algorithms.soda.task import Performer, Task
+from algorithms.soda.replay import Replay
+from algorithms.soda.task import Task
 from daemon.config.model import Config
 from daemon.core.modes import Waits
 from daemon.soda.rovers import usable
@@ -13,8 +15,8 @@ from hw.rover import Rover
 class Execution:
     """A step machine. It learns nothing."""
 
-    def __init__(self, config: Config, rover: Rover, task: Task, performer: Performer) -> None:
-        self.task, self.performer = task, performer
+    def __init__(self, config: Config, rover: Rover, task: Task, runner: TaskRunner) -> None:
+        self.task, self.runner = task, runner
         self.steps, self.reward = 0, 0.0
         self.ended = False
         self.success: bool | None = None  # also at the end, where the world does not say what success is
@@ -32,7 +34,7 @@ class Execution:
                 return False
             if not len(self._history.rows):
                 self._history.add(readings, NO_ACTION)
-            self._action = self.performer.act(usable(readings, rover))
+            self._action = self.runner.act(usable(readings, rover))
             rover.start(self._action)
         if (outcome := rover.poll()) is None:
             return False

@@ -6,19 +6,19 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from algorithms.snapshot import Snapshot, dump, load, require
+from algorithms.soda.base import Learner
 from algorithms.soda.learner import Soda
-from algorithms.soda.paper import PaperSoda
-from algorithms.soda.task import BABBLE, OPTIONS, TASK, Design, Learner, Progress, Score, Task
+from algorithms.soda.paper.learner import PaperSoda
+from algorithms.soda.progress import Progress
+from algorithms.soda.task import BABBLE, OPTIONS, TASK, LearnerSetup, Score, Step, Task
 from daemon.commands import Answer
 from daemon.config.model import Config
 from daemon.core.audience import Audience, Plain
 from daemon.core.modes import AFTER_PHASE, Waits
 from daemon.errors import Refusal
 from daemon.soda.edits import current_progress, follow_edits
-from daemon.soda.rovers import begin_episode, design_of, usable
+from daemon.soda.rovers import begin_episode, setup_of, usable
 from daemon.soda.section import SavedBody, Section, Standing
 from daemon.soda.tasks import PERSON, WORLD, choose_task, scorer, tasks_of, world_scores
 from hw.rover import Outcome, Rover, World
@@ -35,13 +35,11 @@ def soda_section(profile: str) -> str:
     return f"soda/{profile}"
 
 
-def new_learner(profile: str, design: Design, seed: int) -> Learner:
-    return (PaperSoda if profile == "paper" else Soda)(design, np.random.default_rng(seed))
+_LEARNERS: dict[str, type[Learner]] = {"default": Soda, "paper": PaperSoda}
 
 
-def stored_learner(profile: str, section: Section, design: Design) -> Learner:
-    learner, standing = new_learner(profile, design, 0), section.standing
-    learner.restore(section.learner)
+def stored_learner(profile: str, section: Section, setup: LearnerSetup) -> Learner:
+    learner, standing = _LEARNERS[profile].restored(setup, section.learner, section.body.channels), section.standing
     require(standing.phase == BABBLE or learner.steps >= 2, f"{standing.phase} cannot come before babbling")
     require(standing.episode_steps is None or learner.task.name, "the episode under way has no task")
     return learner
@@ -51,7 +49,7 @@ def check_soda_section(profile: str, snapshot: Snapshot) -> None:
     """Raises ValueError unless the section is whole, and could be gone on with."""
     require(profile in _BUDGETS, f"unknown profile {profile[:40]!r}")
     section = load(Section, snapshot)
-    stored_learner(profile, section, section.body.design)
+    stored_learner(profile, section, section.body.setup)
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,8 @@ class Practice:
         env = [config.body.env or ""] * (config.body.kind == "gym")
         self._body = SavedBody(list(rover.channels), list(rover.primitives), env)
         self.standing = Standing(config.soda.seed)
-        self.learner = new_learner(config.profile, design_of(rover), config.soda.seed)
+        self.learner = _LEARNERS[config.profile].new(setup_of(rover), config.soda.seed)
+        self._action = 0  # of the move under way
         self._job: Future[Any] | None = None
         self.moving, self._in_step = False, False  # in step: the learner saw how the body came to be as it is
         self.feedback: Feedback | None = None  # the latest, until it is undone
@@ -146,8 +145,8 @@ class Practice:
         self.pause()
         self.standing.episode_steps, self.standing.put_back = None, True
 
-    def conclude(self) -> None:
-        self.learner.conclude()
+    def pause_training(self) -> None:
+        self.learner.pause_training()
         self.revision += 1
 
     def phase_over(self) -> bool:
@@ -179,7 +178,8 @@ class Practice:
             if not self._in_step:
                 learner.resume(usable(readings, rover), standing.phase)
             self.moving = self._in_step = True
-            rover.start(learner.act())
+            self._action = learner.act()
+            rover.start(self._action)
         if (outcome := rover.poll()) is None:
             return False
         self.moving = False
@@ -188,7 +188,7 @@ class Practice:
         self._learn(outcome)
         return True
 
-    def praise(self, rewarded: bool) -> None:
+    def give_feedback(self, rewarded: bool) -> None:
         """Sets `feedback`. A reward is learned from only where nothing else scores: it may be mere encouragement."""
         standing, task = self.standing, self.task
         if (judge := scorer(self.config, task)) == WORLD or (rewarded and judge != PERSON and self.world):
@@ -204,7 +204,7 @@ class Practice:
         if not rewarded:
             self.feedback = Feedback("punish", task.name, "the last move was punished", learned=True)
             self._punished_step = self.learner.steps
-            self.learner.praise(_PUNISHED)
+            self.learner.score_last_step(_PUNISHED)
             return
         # A robot's condition can miss a success, so a person may end its episode. That leaves no mark on the learner.
         learned = judge == PERSON and (standing.phase == TASK or not self.config.paper)
@@ -212,7 +212,7 @@ class Practice:
         self.feedback = Feedback("reward", task.name, effect, learned, ended_episode=True, before=deepcopy(standing))
         self.pause()
         if learned:
-            self.learner.praise(_DONE)
+            self.learner.score_last_step(_DONE)
             self.learner.end(_DONE)
         self._end_episode(True, PERSON)
 
@@ -221,7 +221,7 @@ class Practice:
         if feedback is None:
             raise Refusal("there is no reward or punishment of SODA's to undo")
         if feedback.learned:
-            self.learner.retract()
+            self.learner.undo_score()
             self._job = self._punished_step = None  # a refit under way has seen it
         if before := feedback.before:
             if feedback.task not in before.mastered:
@@ -260,7 +260,7 @@ class Practice:
         }
 
     def _restore(self, stored: Section) -> None:
-        if (theirs := stored.body) != self._body:
+        if not (theirs := stored.body).fits(self._body):
             was = "".join(theirs.env) or f"{len(theirs.primitives)} motions and {', '.join(theirs.channels[:12])}"
             raise Refusal(
                 f"what SODA has learned is for another body ({was}): go back to it, "
@@ -268,9 +268,9 @@ class Practice:
             )
         self.standing, self.learner = (
             stored.standing,
-            stored_learner(self.config.profile, stored, design_of(self.rover)),
+            stored_learner(self.config.profile, stored, setup_of(self.rover)),
         )
-        if self.world and stored.world:
+        if self.world and stored.world and theirs == self._body:
             self.world.restore(dump(stored.world))
         elif self.world or stored.world:
             self.standing.episode_steps, self.standing.put_back = None, True
@@ -290,9 +290,8 @@ class Practice:
         standing, config = self.standing, self.config
         readings = usable(outcome.readings, self.rover, outcome.reward)
         by_world = world_scores(config, self.learner.task)
-        score = self.learner.learn(
-            readings, Score(outcome.reward, outcome.terminated, outcome.success) if by_world else None
-        )
+        given = Score(outcome.reward, outcome.terminated, outcome.success) if by_world else None
+        score = self.learner.record(Step(self._action, readings, given))
         self.revision += 1
         standing.phase_steps[standing.phase] += 1
         standing.episode_steps = (standing.episode_steps or 0) + 1

@@ -28,7 +28,7 @@ def rehearse(practice: Practice, name: str | None, seed: Sequence[int]) -> Itera
         raise Refusal(f"the task {task.name} has not been learned: run `otp learn`, or give it more steps")
     assert practice.world
     begin_episode(practice.world, task, seed)
-    execution = Execution(practice.config, practice.world, task, practice.learner.performer(task.name))
+    execution = Execution(practice.config, practice.world, task, practice.learner.runner(task.name))
     yield execution
     while not execution.ended:
         execution.step()

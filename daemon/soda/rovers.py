@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorithms.soda.replay import LARGEST
-from algorithms.soda.task import Design, Task
+from algorithms.soda.arrays import LARGEST
+from algorithms.soda.task import LearnerSetup, Task
 from algorithms.vision.blobs import blobs
 from algorithms.vision.sight import Image
 from daemon.config.model import Config
@@ -70,8 +70,8 @@ def rover_of(settings: Settings, body: Body, vision: Vision) -> Rover | None:
     return BaseRover(body.base, CameraEye(vision, settings, body), config.body.kind == "pioneer", beams)
 
 
-def design_of(rover: Rover) -> Design:
-    return Design(
+def setup_of(rover: Rover) -> LearnerSetup:
+    return LearnerSetup(
         rover.channels, len(rover.primitives), pick_up_reflex if rover.primitives == GRIPPER_PRIMITIVES else None
     )
 

@@ -70,8 +70,8 @@ class Roving:
         if practice.world:
             self._executions += 1
             begin_episode(practice.world, task, (practice.standing.seed, 2, self._executions))
-        performer = practice.learner.performer(task.name)
-        self._execution = Execution(self._settings.config, practice.rover, task, performer)
+        runner = practice.learner.runner(task.name)
+        self._execution = Execution(self._settings.config, practice.rover, task, runner)
 
     def pause(self) -> None:
         if self.practice:
@@ -80,7 +80,7 @@ class Roving:
     def leave(self) -> None:
         self.pause()
         if self.practice and not self._execution:
-            self.practice.conclude()
+            self.practice.pause_training()
         self._execution = self._waits = None
 
     def step(self, now: float) -> float | None:
@@ -105,7 +105,7 @@ class Roving:
         self.finished = practice.phase_over()
         return 0 if self.finished or practice.step() else None
 
-    def praise(self, rewarded: bool) -> Answer:
+    def give_feedback(self, rewarded: bool) -> Answer:
         """Says what came of it. If the run must now wait for a person, the next `step` raises Waits."""
         practice, execution = self.practice, self._execution
         assert practice
@@ -113,7 +113,7 @@ class Roving:
             practice.feedback = self._judge(execution, rewarded)
         else:
             try:
-                practice.praise(rewarded)
+                practice.give_feedback(rewarded)
             except Waits as waits:
                 self._waits = waits
         assert practice.feedback

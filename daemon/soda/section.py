@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from algorithms.snapshot import Count, GeneratorState, Stored, key, require
+from algorithms.soda.arrays import LARGEST, Vector
 from algorithms.soda.conditions import Condition
-from algorithms.soda.replay import LARGEST, Vector
-from algorithms.soda.task import BABBLE, PHASES, Design, Phase
+from algorithms.soda.task import BABBLE, PHASES, LearnerSetup, Phase
 from hw.sim.gripper import GripperWorld
 from hw.sim.maze import MazeWorld, in_the_maze
 
@@ -30,9 +30,13 @@ class SavedBody(Stored):
         for names in self.channels, self.primitives:
             require(0 < len(names) == len(set(names)), "a body needs channels and primitives, each named once")
 
+    def fits(self, body: "SavedBody") -> bool:
+        """Channels are found by name, so that body may have more of them, in any order."""
+        return set(self.channels) <= set(body.channels) and (self.primitives, self.env) == (body.primitives, body.env)
+
     @property
-    def design(self) -> Design:
-        return Design(tuple(self.channels), len(self.primitives))
+    def setup(self) -> LearnerSetup:
+        return LearnerSetup(tuple(self.channels), len(self.primitives))
 
 
 @dataclass

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from algorithms.soda.arrays import NO_ACTION
 from algorithms.soda.conditions import Condition, ConditionError
-from algorithms.soda.replay import NO_ACTION, Replay
+from algorithms.soda.replay import Replay
 
 CHANNELS = ("grip", "red")
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from algorithms.soda import replay
+from algorithms.soda.arrays import NO_ACTION
 from algorithms.soda.conditions import Condition
 from algorithms.vision.blobs import blobs
 from daemon.config.devices import Colours
@@ -34,7 +35,7 @@ def test_a_run_restored_in_each_phase_ends_as_an_unbroken_one(profile, world, un
         stored = through_the_codec(train(practice_of(table, stored), cut).snapshot())
     np.testing.assert_equal(stored, through_the_codec(train(practice_of(table), 5500).snapshot()))
     assert stored["standing"]["phase"] == "task"
-    assert profile == "paper" or len(practice_of(table, stored).learner._replay.rows) < 4200
+    assert profile == "paper" or len(practice_of(table, stored).learner.replay.rows) < 4200
 
 
 @pytest.mark.parametrize("colour", ["red", "blue"])
@@ -43,7 +44,7 @@ def test_the_shipped_conditions_agree_with_the_world(colour):
     conditions = [Condition(SHIPPED[f"fetch-{name}"], world.channels) for name in ("red", "blue")]
     for seed in range(30):
         world.reset(seed)
-        (history := replay.Replay(10)).add(world.sense(), replay.NO_ACTION)
+        (history := replay.Replay(10)).add(world.sense(), NO_ACTION)
         while not (world.poll().terminated or world.poll().truncated):
             world.start(action := scripted(world.sense(), colour))
             history.add(world.sense(), action)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from stable_baselines3 import DQN, PPO
 
-from algorithms.soda.senses import Senses
+from algorithms.soda.preprocessor import Preprocessor
 from tests.benchmarks.gripper_gym import Gripper
 from tests.benchmarks.soda import ROWS
 from tests.rig.soda import practice_of, steps_needed, train
@@ -33,8 +33,8 @@ class Featured(gymnasium.ObservationWrapper):
 
     def __init__(self):
         super().__init__(Gripper())
-        babbled = train(practice_of({"body": {"kind": "sim"}}), 2500).learner._replay.rows["readings"]
-        self._senses, self._remembered = Senses.fitted(babbled), None
+        babbled = train(practice_of({"body": {"kind": "sim"}}), 2500).learner.replay.rows["readings"]
+        self._senses, self._remembered = Preprocessor.fitted(babbled), None
         self.observation_space = gymnasium.spaces.Box(0, 2, (20,))
 
     def reset(self, **options):

@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from algorithms.soda.task import Progress
+from algorithms.soda.progress import Progress
 from daemon.commands import COMMANDS
 from daemon.local import ask_daemon
 from daemon.requests import read_line

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import psutil
 
 from algorithms.soda.learner import Soda
-from algorithms.soda.task import Progress
+from algorithms.soda.progress import Progress
 from daemon.cli.headless import evaluate, learn
 from daemon.config.file import ConfigFile
 from tests.benchmarks.soda import FIRST_SEED, GRIPPER
@@ -17,7 +17,7 @@ USUAL_STEPS = 30_000
 
 
 def measuring(state_file):
-    step, began, process, sizes = Soda.learn, time.perf_counter(), psutil.Process(), []
+    step, began, process, sizes = Soda.record, time.perf_counter(), psutil.Process(), []
 
     def measured_step(learner, *outcome):
         nonlocal began
@@ -41,6 +41,6 @@ if __name__ == "__main__":
             ConfigFile(Path(folder, "otp.toml"), {"body": GRIPPER}),
             measuring(Path(folder, "state/state.sqlite")),
         )
-        with patch.object(Progress, "mastered", lambda *_: False), patch.object(Soda, "learn", measured_step):
+        with patch.object(Progress, "mastered", lambda *_: False), patch.object(Soda, "record", measured_step):
             learn(file, 10 * USUAL_STEPS, FIRST_SEED, None)
         print(evaluate(file, 200, FIRST_SEED, None))

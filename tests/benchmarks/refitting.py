@@ -7,5 +7,5 @@ from tests.rig.soda import practice_of, train
 
 def keep_refitting():
     learner = train(practice_of({"body": {"kind": "sim"}}), 8000).learner
-    job = learner._course.job(learner._replay.rows, learner._design)
+    job = learner._current.job(learner.replay.rows, learner._setup)
     threading.Thread(target=lambda: all(job() for _ in iter(int, 1)), daemon=True).start()

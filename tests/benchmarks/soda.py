@@ -21,14 +21,14 @@ def gym(name):
     return {"kind": "gym", "env": name}
 
 
-def soda(seed, steps, body, profile="default", alternate_with=None, **design):
+def soda(seed, steps, body, profile="default", alternate_with=None, **parts):
     table = {
         "profile": profile,
         "body": body,
         "soda": {"seed": seed, "task_steps": steps, "alternate_with": alternate_with},
     }
-    practice = train(practice_of(table, **design), steps)
-    return *score(practice, **design), practice.standing.calls_for_help
+    practice = train(practice_of(table, **parts), steps)
+    return *score(practice, **parts), practice.standing.calls_for_help
 
 
 def flat_sarsa(seed, steps, body):
@@ -71,12 +71,18 @@ ROWS = {
     "baseline: the paper": (soda, 3, 30_000, GRIPPER, {"profile": "paper"}),
     "baseline: flat SARSA": (flat_sarsa, 3, 30_000, GRIPPER, {}),
     **{
-        f"without {part}": (soda, 3, 30_000, GRIPPER, {part: False})
+        f"without {part.replace('_', ' ')}": (soda, 3, 30_000, GRIPPER, {part: False})
         for part in ("options", "climbing", "planning", "memory", "loop_breaking")
     },
-    "without seizing, through gym": (soda, 3, 40_000, gym(GRIPPER_GYM), {"seizing": False}),
-    "without casting, with no resets": (soda, 3, 60_000, GRIPPER, {"alternate_with": "return-red", "casting": False}),
-    "without retracing, on MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {"retracing": False}),
+    "without rare-event exploration, through gym": (soda, 3, 40_000, gym(GRIPPER_GYM), {"rare_events": False}),
+    "without stuck recovery, with no resets": (
+        soda,
+        3,
+        60_000,
+        GRIPPER,
+        {"alternate_with": "return-red", "stuck_recovery": False},
+    ),
+    "without multi-step backups, on MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {"multi_step": False}),
 }
 
 

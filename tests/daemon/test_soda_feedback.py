@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from algorithms.soda.task import PERSON, Step
 from daemon.core.audience import Audience
 from daemon.core.modes import Waits
 from daemon.errors import Refusal
@@ -30,14 +31,14 @@ def watched(practice, steps, watch):
     return practice
 
 
-def mid_episode(practice, exam=False):
-    while not practice.standing.episode_steps or (exam and not practice.learner._episode.exam):
+def mid_episode(practice, is_test=False):
+    while not practice.standing.episode_steps or (is_test and not practice.learner.episode.is_test):
         practice.step()
     return practice
 
 
 def last_action(practice):
-    return practice.learner._replay.rows["action"][-1]
+    return practice.learner.replay.rows["action"][-1]
 
 
 def same(one, other):
@@ -63,7 +64,7 @@ def roving():
 def test_encouragement_changes_nothing_where_the_task_scores_itself(profile, task, presses):
     table = table_of("green_area > 3500", profile, task=task)
     cheered = practice_of(table)
-    watched(cheered, 700, lambda step: [cheered.praise(rewarded) for rewarded in presses if step % 50 == 0])
+    watched(cheered, 700, lambda step: [cheered.give_feedback(rewarded) for rewarded in presses if step % 50 == 0])
     assert cheered.feedback.answer().items() >= {"learned": False, "ended_episode": False}.items()
     same(cheered, watched(practice_of(table), 700, lambda _: None))
 
@@ -71,45 +72,45 @@ def test_encouragement_changes_nothing_where_the_task_scores_itself(profile, tas
 def test_encouragement_does_not_end_a_run_as_a_success(roving):
     run = roving(train(practice_of(table_of("green_area > 3500")), 1500), "execute")
     run.step(1)
-    assert "nothing changed" in run.praise(True)["effect"]
+    assert "nothing changed" in run.give_feedback(True)["effect"]
     for second in range(2, 50):
         run.finished or run.step(second)
     assert run.events[0]["steps"] > 1 and run.events[0]["judged_by"] == "condition"
 
 
 def test_on_a_robot_a_person_can_end_an_episode_without_teaching_a_false_goal():
-    practice = mid_episode(train(practice_of(table_of("green_area > 3500")), 700), exam=True)
+    practice = mid_episode(train(practice_of(table_of("green_area > 3500")), 700), is_test=True)
     practice.world, before = None, practice.learner.snapshot()
     with pytest.raises(Waits, match="put the robot"):
-        practice.praise(True)
+        practice.give_feedback(True)
     assert practice.feedback.answer().items() >= {"learned": False, "ended_episode": True}.items()
     np.testing.assert_equal(practice.learner.snapshot(), before)
 
 
 def test_a_person_alone_can_teach_a_task():
     practice = practice_of(table_of())
-    watched(practice, 2500, lambda _: practice.rover.sense()[3] > 3500 and practice.praise(True))
-    performer, world = practice.learner.performer("mine"), practice.world
+    watched(practice, 2500, lambda _: practice.rover.sense()[3] > 3500 and practice.give_feedback(True))
+    runner, world = practice.learner.runner("mine"), practice.world
     world.reset(1)
-    assert any(world.start(performer.act(world.sense())) or world.sense()[3] > 3500 for _ in range(20))
+    assert any(world.start(runner.act(world.sense())) or world.sense()[3] > 3500 for _ in range(20))
 
 
 @pytest.mark.parametrize("punished", [FORWARD, LEFT])
 def test_a_punished_move_is_given_up(punished):
     practice = practice_of(table_of())
-    watched(practice, 1500, lambda _: last_action(practice) == punished and practice.praise(False))
-    performer, world, actions = practice.learner.performer("mine"), practice.world, []
+    watched(practice, 1500, lambda _: last_action(practice) == punished and practice.give_feedback(False))
+    runner, world, actions = practice.learner.runner("mine"), practice.world, []
     world.reset(1)
     for _ in range(40):
-        world.start(action := performer.act(world.sense()))
+        world.start(action := runner.act(world.sense()))
         actions.append(action)
     assert punished not in actions
 
 
 def test_a_punishment_lowers_the_papers_value_and_undo_restores_it():
     practice = mid_episode(train(practice_of(table_of(None, "paper")), 400))
-    choice, table = practice.learner._chooser.choice, practice.learner._tables["mine"]
-    practice.praise(False)
+    choice, table = practice.learner._chooser.choice, practice.learner.tables["mine"]
+    practice.give_feedback(False)
     while practice.learner._chooser.choice is choice:
         practice.step()
     assert table.value(choice.state, choice.action) < 0
@@ -119,28 +120,28 @@ def test_a_punishment_lowers_the_papers_value_and_undo_restores_it():
 
 def test_punishments_do_not_pass_for_having_found_the_goal():
     practice = practice_of(table_of("green_area < 0"))
-    watched(practice, 1000, lambda step: step % 20 == 0 and practice.praise(False))
-    assert practice.status()["learned"] == [] and not practice.learner._course.model.rewarded
+    watched(practice, 1000, lambda step: step % 20 == 0 and practice.give_feedback(False))
+    assert practice.status()["learned"] == [] and not practice.learner._current.model.rewarded
 
 
 def test_stray_punishments_do_not_keep_a_condition_from_being_learned():
     practice = practice_of(table_of("green_area > 6000"))
-    watched(practice, 4000, lambda step: step % 97 == 0 and practice.praise(False))
+    watched(practice, 4000, lambda step: step % 97 == 0 and practice.give_feedback(False))
     assert score(practice, episodes=20)[0] >= 0.9
 
 
 @pytest.mark.parametrize("rewarded", [True, False])
 def test_a_double_press_counts_once_and_a_press_after_a_new_move_counts(roving, rewarded):
     run = roving(mid_episode(train(practice_of(table_of()), 100)), "babble")
-    assert run.praise(rewarded)["learned"]
+    assert run.give_feedback(rewarded)["learned"]
     for now in np.linspace(10, 10.45, 50):
         run.step(now)
     with pytest.raises(Refusal, match=r"nothing to judge|already"):
-        run.praise(rewarded)
+        run.give_feedback(rewarded)
     while run.practice.learner.steps == 100:
         run.step(11)
-    assert run.praise(rewarded)["learned"]
-    assert np.count_nonzero(run.practice.learner._replay.rows["reward"]) == 2
+    assert run.give_feedback(rewarded)["learned"]
+    assert np.count_nonzero(run.practice.learner.replay.rows["reward"]) == 2
 
 
 @pytest.mark.parametrize("profile", ["default", "paper"])
@@ -149,7 +150,7 @@ def test_undo_takes_back_a_reward_and_all_that_came_of_it(profile, steps_later):
     practice = mid_episode(train(practice_of(table_of(None, profile)), 410))
     with pytest.raises(Refusal, match="no reward or punishment"):
         practice.undo()
-    practice.praise(True)
+    practice.give_feedback(True)
     train(practice, practice.learner.steps + steps_later)
     assert profile == "paper" or not steps_later or practice.status()["learned"] == ["mine"]
     assert practice.undo() == {"undone": "reward", "task": "mine", "unlearned": True}
@@ -160,27 +161,45 @@ def test_undo_takes_back_a_reward_and_all_that_came_of_it(profile, steps_later):
         learner = train(own, own.learner.steps + 700).learner
         assert not own.status()["success_rate"]
         if profile == "paper":
-            assert not any(value for row in learner._tables["mine"].rows.values() for value in row.values())
+            assert not any(value for row in learner.tables["mine"].rows.values() for value in row.values())
         else:
-            assert own.status()["learned"] == [] and not learner._replay.rows["reward"].any()
+            assert own.status()["learned"] == [] and not learner.replay.rows["reward"].any()
 
 
 def test_undo_spares_earlier_rewards_even_across_a_trim(monkeypatch):
     monkeypatch.setattr("algorithms.soda.replay.CAPACITY", 900)
     practice = practice_of(table_of())
-    watched(practice, 800, lambda step: step % 110 == 0 and practice.praise(True))
-    rewards = practice.learner._replay.rows["reward"].sum()
-    successes = sum(success for _, success, _ in mid_episode(practice, exam=True).learner.progress["mine"].curve)
-    practice.praise(True)
+    watched(practice, 800, lambda step: step % 110 == 0 and practice.give_feedback(True))
+    rewards = practice.learner.replay.rows["reward"].sum()
+    successes = sum(success for _, success, _ in mid_episode(practice, is_test=True).learner.progress["mine"].curve)
+    practice.give_feedback(True)
     train(practice, 3000).undo()
-    assert len(practice.learner._replay.rows) < 2000 and practice.learner._replay.rows["reward"].sum() == rewards
+    assert len(practice.learner.replay.rows) < 2000 and practice.learner.replay.rows["reward"].sum() == rewards
     assert sum(success for _, success, _ in practice.learner.progress["mine"].curve) == successes
     assert train(practice, 3100).status()["learned"] == ["mine"]
 
 
+@pytest.mark.parametrize("profile", ["default", "paper"])
+def test_a_persons_steps_are_recorded_like_the_robots_own(profile):
+    practice = practice_of(table_of("green_area > 3500", profile))
+    learner, world, scores = practice.learner, practice.world, []
+    for seed in range(30):
+        world.reset(seed)
+        learner.begin(world.sense(), practice.task, "task" if seed else "babble", continuous=False)
+        for _ in range(12):
+            world.start(FORWARD)
+            scores.append(learner.record(Step(FORWARD, world.sense(), chosen_by=PERSON)))
+        learner.end(scores[-1])
+    assert learner.steps == 360 and not scores[0].success and scores[-1].success
+    if profile == "default":
+        learner.adopt(learner.job()())
+        learner.pause_training()
+        assert not learner.progress["mine"].curve and score(practice, episodes=10)[0] == 1
+
+
 def test_undo_gives_the_turn_back():
     practice = mid_episode(train(practice_of(table_of(alternate_with="return-red")), 50))
-    practice.praise(True)
+    practice.give_feedback(True)
     assert mid_episode(practice).learner.task.name == "return-red"
     practice.undo()
     assert mid_episode(practice).learner.task.name == "mine"

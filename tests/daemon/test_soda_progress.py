@@ -5,7 +5,8 @@ import pytest
 
 from algorithms.soda import replay
 from algorithms.soda.conditions import Condition
-from algorithms.soda.task import Progress, Score
+from algorithms.soda.progress import Progress
+from algorithms.soda.task import Score
 from daemon.config.checking import checked
 from daemon.config.file import ConfigFile
 from tests.rig.soda import practice_of, score, through_the_codec, train
@@ -76,7 +77,7 @@ def test_a_higher_goal_takes_mastery_away(mastered):
 @pytest.mark.parametrize("before", [None, "shipped"])
 def test_old_scores_do_not_count_for_a_new_goal(profile, before):
     practice = train(practice_of(table_of(before, "fetch-red", profile)), 400)
-    practice.learner.praise(Score(1.0, True, True))
+    practice.learner.score_last_step(Score(1.0, True, True))
     assert train(practice, 1000).status()["learned"] == ["fetch-red"]
     practice = reloaded(practice, table_of("green_area < 0", "fetch-red", profile))
     assert practice.status()["learned"] == []
@@ -87,13 +88,13 @@ def test_old_scores_do_not_count_for_a_new_goal(profile, before):
 def test_trimming_spares_rare_successes_that_a_condition_scored(monkeypatch, resets):
     soda = {"babble_steps": 10**6, "alternate_with": None if resets else "return-red"}
     practice = train(practice_of(table_of("green_area < 0", **soda)), 5000)
-    rare = f"before(red_area) >= {np.sort(practice.learner._replay.rows['readings'][:, 1])[-12]:.0f}"
+    rare = f"before(red_area) >= {np.sort(practice.learner.replay.rows['readings'][:, 1])[-12]:.0f}"
     learner = train(reloaded(practice, table_of(rare, **soda)), 5001).learner
     condition = Condition(rare, practice.rover.channels)
-    successes = condition.holds(learner._replay.rows).sum()
+    successes = condition.holds(learner.replay.rows).sum()
     monkeypatch.setattr(replay, "CAPACITY", 3000)
     learner._trim()
-    assert 0 < successes == condition.holds(learner._replay.rows).sum() and len(learner._replay.rows) < 3100
+    assert 0 < successes == condition.holds(learner.replay.rows).sum() and len(learner.replay.rows) < 3100
 
 
 def on_a_ledge(name, profile="default"):
@@ -122,5 +123,5 @@ def test_a_world_that_says_what_success_is_is_believed(name):
 def test_a_return_that_never_rose_is_not_mastery():
     progress = Progress(steps=1)
     for _ in range(200):
-        progress.record(Score(-1, False, None), -200, 200, exam=True)
+        progress.record(Score(-1, False, None), -200, 200, is_test=True)
     assert not progress.mastered(0.97, 0)

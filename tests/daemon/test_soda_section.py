@@ -80,7 +80,7 @@ def fuzz(profile, world, rounds, seed):
         with suppress(Refusal):  # it has become another body's
             practice = practice_of(table, stored)
             train(practice, practice.learner.steps + 10)
-            assert practice.status() and practice.learner.map() and score(practice, episodes=1)
+            assert practice.status() and practice.learner.graph() and score(practice, episodes=1)
     return refused
 
 

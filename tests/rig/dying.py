@@ -8,16 +8,16 @@ import time
 from algorithms.soda.learner import Soda
 from daemon.cli import main
 
-last_step, learn = int(sys.argv.pop(1)), Soda.learn
+last_step, record = int(sys.argv.pop(1)), Soda.record
 
 
-def learn_or_die(learner, *outcome):
+def record_or_die(learner, step):
     if learner.steps >= last_step:
         os.kill(os.getpid(), signal.SIGKILL)
     if learner.steps in (last_step - 550, last_step - 20):
         time.sleep(1.1)  # a checkpoint falls due
-    return learn(learner, *outcome)
+    return record(learner, step)
 
 
-Soda.learn = learn_or_die
+Soda.record = record_or_die
 main()

@@ -12,7 +12,7 @@ from daemon.config.file import ConfigFile
 from daemon.core.audience import Audience
 from daemon.soda.practice import Practice, soda_section
 from daemon.soda.rehearsal import rehearse, stored_practice
-from daemon.soda.rovers import design_of, world_of
+from daemon.soda.rovers import setup_of, world_of
 from daemon.state.codec import flatten, rebuild
 
 
@@ -31,9 +31,9 @@ def through_the_codec(snapshot):
     )
 
 
-def practice_of(table, stored=None, **design):
+def practice_of(table, stored=None, **parts):
     config = checked(ConfigFile(), table)
-    with patch("daemon.soda.practice.design_of", lambda rover: replace(design_of(rover), **design)):
+    with patch("daemon.soda.practice.setup_of", lambda rover: replace(setup_of(rover), **parts)):
         return Practice(config, world_of(config), stored, at_once, Audience())
 
 
@@ -44,21 +44,21 @@ def train(practice, until_step, task=None):
         if practice.phase_over():
             practice.enter(practice.standing.phase, task)
         practice.step()
-    practice.conclude()
+    practice.pause_training()
     return practice
 
 
-def score(practice, task=None, episodes=200, **design):
+def score(practice, task=None, episodes=200, **parts):
     """The frozen policy's success rate, and its mean steps, return and decisions, on fresh starts.
 
     The rate is NaN where the world does not say what success is.
     """
     if not practice.learner.has_policy(practice.choose_task(task).name):
         return 0.0, np.nan, np.nan, np.nan
-    with patch("daemon.soda.practice.design_of", lambda rover: replace(design_of(rover), **design)):
+    with patch("daemon.soda.practice.setup_of", lambda rover: replace(setup_of(rover), **parts)):
         frozen = stored_practice(practice.config, {soda_section(practice.config.profile): practice.snapshot()})
     runs = [list(rehearse(frozen, task, (practice.standing.seed, 1, episode)))[-1] for episode in range(episodes)]
-    results = [(run.success, run.steps, run.reward, run.performer.decisions) for run in runs]
+    results = [(run.success, run.steps, run.reward, run.runner.decisions) for run in runs]
     return tuple(np.array(results, float).mean(axis=0))
 
 

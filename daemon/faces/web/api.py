@@ -11,7 +11,7 @@ from typing import Any
 from aiohttp import web
 
 from algorithms.otp.exemplar import encode_picture
-from algorithms.soda.atlas import flattened
+from algorithms.soda.state_map import layout
 from algorithms.vision.sight import WHOLE_FRAME
 from daemon.commands import Answer
 from daemon.config.checking import schema
@@ -114,11 +114,11 @@ class Api:
     def _chart(self) -> Plain:
         if (practice := self._loop.robot.roving.practice) is None:
             raise Refusal("this robot has no base")
-        prototypes, edges, visits = practice.learner.map()
+        prototypes, edges, visits = practice.learner.graph()
         progress = practice.learner.progress.get(practice.standing.task or "")
         curve = progress.smoothed() if progress else []
         return {
-            "points": flattened(prototypes).round(3).tolist(),
+            "points": layout(prototypes).round(3).tolist(),
             "edges": edges,
             "visits": visits.tolist(),
             "curve": curve[:: 1 + len(curve) // _CURVE_POINTS],

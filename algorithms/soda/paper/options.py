@@ -1,28 +1,24 @@
 """The paper's options, learned by SARSA. The paper gives no constants for it, so these are ours."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from algorithms.gng import GrowingNeuralGas
-from algorithms.snapshot import Count, Stored, key, require
-from algorithms.soda.replay import Action, Floats, Number
-from algorithms.soda.task import Table as Entries
+from algorithms.snapshot import Count, Snapshot, Stored, dump, key, load, require, stored_by
+from algorithms.soda.arrays import Action, Floats, Number, Points
 
 CLIMB, MOTIONS = -1, 4  # an option is the climb, or the trajectory of one of the first primitives
-_RATE, _DISCOUNT, _EXPLORATION = 0.1, 0.9, 0.1
+_RATE, _DISCOUNT, _EXPLORATION = 0.1, 0.9, 0.1  # SARSA's usual values, left untuned
 _SUMMIT = 2.0  # the paper's radius, in raw units
-_LONGEST_CLIMB, _LONGEST_TRAJECTORY = 10, 30
+_LONGEST_CLIMB, _LONGEST_TRAJECTORY = 10, 30  # steps; longer gets further, but wastes more on an untrained option
 
 
 @dataclass(frozen=True)
 class SavedTable(Stored):
     states: bytes = key("states")  # one on each line
-    entries: Entries = key("entries")  # a state's line, an action and its value
-
-    def validate(self) -> None:
-        states = self.states.decode().count("\n") + 1
-        require(all(len(entry) == 3 and 0 <= entry[0] < states for entry in self.entries), "a table lacks a state")
+    entries: Points = key("entries")  # a state's line, an action and its value
 
 
 @dataclass
@@ -43,34 +39,37 @@ class Table:
     def value(self, state: str, action: int) -> float:
         return self.rows.get(state, {}).get(action, 0.0)
 
-    def choose(self, state: str, actions: int, rng: np.random.Generator | None, exploration: float) -> int:
+    def choose(self, state: str, actions: int, rng: np.random.Generator | None) -> int:
         values = np.array([self.value(state, action) for action in range(actions)])
         if rng is None:
             return int(values.argmax())
-        return int(rng.choice(np.flatnonzero((values == values.max()) | (rng.random() < exploration))))
+        return int(rng.choice(np.flatnonzero((values == values.max()) | (rng.random() < _EXPLORATION))))
 
     def update(self, state: str, action: int, target: float) -> None:
         old = self.value(state, action)
         self.rows.setdefault(state, {})[action] = old + _RATE * (target - old)
 
-    def saved(self) -> SavedTable:
+    def snapshot(self) -> Snapshot:
         entries = [[index, *entry] for index, row in enumerate(self.rows.values()) for entry in row.items()]
-        return SavedTable("\n".join(self.rows).encode(), entries)
+        return dump(SavedTable("\n".join(self.rows).encode(), entries))
 
     @classmethod
-    def from_saved(cls, saved: SavedTable) -> "Table":
+    def restored(cls, snapshot: Snapshot) -> "Table":
+        saved = load(SavedTable, snapshot)
         table, states = cls(), saved.states.decode().split("\n")
+        require(all(len(own) == 3 and 0 <= own[0] < len(states) for own in saved.entries), "a table lacks a state")
         for index, action, value in saved.entries:
             table.rows.setdefault(states[int(index)], {})[int(action)] = value
         return table
 
 
+StoredTable = Annotated[Table, stored_by(Table.restored, Table.snapshot)]
+
+
 class Options:
     """Runs one option at a time. With no generator it is greedy, and does not learn."""
 
-    def __init__(
-        self, gas: GrowingNeuralGas, primitives: int, table: Table, rng: np.random.Generator | None = None
-    ) -> None:
+    def __init__(self, gas: GrowingNeuralGas, primitives: int, table: Table, rng: np.random.Generator | None) -> None:
         self.primitives, self.motions, self.table = primitives, min(MOTIONS, primitives), table
         self.running: Run | None = None
         self._gas, self._rng = gas, rng
@@ -96,13 +95,12 @@ class Options:
         if run.queue and not ended:
             return run.queue.pop(0)
         state = f"{run.option} {top}"
-        action = self.table.choose(state, self.primitives if climbing else self.motions, self._rng, _EXPLORATION)
+        action = self.table.choose(state, self.primitives if climbing else self.motions, self._rng)
         if run.last and self._rng:
             last_state, last_action, last_closeness = run.last
             reward = (closeness if arrived else closeness - last_closeness - 1) if climbing else closeness * (not left)
-            self.table.update(
-                last_state, last_action, reward + _DISCOUNT * self.table.value(state, action) * (not ended)
-            )
+            ahead = _DISCOUNT * self.table.value(state, action) * (not ended)
+            self.table.update(last_state, last_action, reward + ahead)
         if ended:
             self.running = None
             return None

@@ -1,0 +1,1 @@
+"""SODA as published."""

@@ -99,9 +99,10 @@ if __name__ == "__main__":
         for row, (_, seeds, steps, _, _) in ROWS.items():
             if any(word in row for word in sys.argv[1:] or [""]):
                 results = np.array(pool.starmap(run, [(row, FIRST_SEED + seed) for seed in range(seeds)], 1))
-                successes, helped = (
-                    " ".join(f"{x:.0f}" for x in part) for part in (100 * results[:, 0], results[:, 4])
-                )
+                by_return = np.isnan(results[:, 0]).any()  # the world does not say what success is
+                by_seed = results[:, 2] if by_return else 100 * results[:, 0]
+                successes, helped = (" ".join(f"{x:.0f}" for x in part) for part in (by_seed, results[:, 4]))
+                successes = "return " * int(by_return) + successes
                 _, length, reward, decisions, _, seconds = np.ma.masked_invalid(results).mean(axis=0).filled(np.nan)
                 means = f"{length:.0f} | {reward:.4g} | {decisions:.0f}"
                 print(f"| {row} | {steps:,} | {successes} | {means} | {helped} | {seconds:.0f} |", flush=True)

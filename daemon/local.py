@@ -13,6 +13,7 @@ from daemon.commands import Answer
 from daemon.errors import Refusal
 
 SOCKET = "control.sock"
+_SECONDS = 120  # for an answer; a large import on an SD card is slow
 
 
 class NoPermission(Refusal):
@@ -29,18 +30,21 @@ def short_path(path: Path) -> Iterator[str]:
         os.close(folder)
 
 
-def send_command(directory: Path, verb: str, arguments: dict[str, Any]) -> Answer:
-    return json.loads(ask_running_daemon(directory, "POST", f"/api/cmd/{verb}", json.dumps(arguments).encode()))
+def send_command(directory: Path, verb: str, arguments: dict[str, Any], seconds: float = _SECONDS) -> Answer:
+    payload = json.dumps(arguments).encode()
+    return json.loads(ask_running_daemon(directory, "POST", f"/api/cmd/{verb}", payload, seconds))
 
 
-def ask_running_daemon(directory: Path, method: str, path: str, body: bytes | None = None) -> bytes:
-    if (content := ask_daemon(directory, method, path, body)) is None:
+def ask_running_daemon(
+    directory: Path, method: str, path: str, body: bytes | None = None, seconds: float = _SECONDS
+) -> bytes:
+    if (content := ask_daemon(directory, method, path, body, seconds)) is None:
         raise Refusal("the daemon has just exited: try again")
     return content
 
 
 def ask_daemon(
-    directory: Path, method: str, path: str, body: bytes | None = None, seconds: float = 120
+    directory: Path, method: str, path: str, body: bytes | None = None, seconds: float = _SECONDS
 ) -> bytes | None:
     """None where no daemon is listening."""
     with closing(HTTPConnection("localhost")) as connection:

@@ -83,7 +83,7 @@ class Remote:
         request_id = request["id"]
         stopping = verb == Stop.verb  # the broker keeps a stop for a robot that is away
         sent = self._client.publish(f"otp/{self._name}/cmd/{verb}", json.dumps(request), qos=int(stopping))
-        held = stopping and self.wait(sent.is_published, 3) and self._name in self.online
+        held = stopping and self.wait(sent.is_published, 3) and self.identity is not None
         for patience in 1.5, seconds:
             if self.wait(lambda: request_id in self._answers or self.online.get(self._name) is False, patience):
                 break

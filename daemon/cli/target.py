@@ -4,14 +4,22 @@ A config with only a name and a broker stands for the robot of that name on the 
 its own, and stands only for the daemon that was started with it, or for its state directory while none runs.
 """
 
-import json
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from daemon.commands import Answer, Stop
 from daemon.config.broker import Broker
-from daemon.config.file import DEFAULT_NAME, DEFAULT_STATE, SYSTEM_FILE, ConfigFile, read_config, state_directory
+from daemon.config.file import (
+    DEFAULT_NAME,
+    DEFAULT_STATE,
+    SYSTEM_FILE,
+    ConfigFile,
+    find_config,
+    read_config,
+    state_directory,
+)
 from daemon.errors import ConfigError, Refusal
 from daemon.identity import Identity
 from daemon.local import NoPermission, ask_daemon, send_command
@@ -41,6 +49,23 @@ def _read_address(file: ConfigFile) -> tuple[str, Broker, str]:
 
     config = checked(file, file.table)
     return config.name, config.mqtt, config.state.directory
+
+
+def _stop_daemon(directory: Path, request: dict[str, Any]) -> Answer | None:
+    with suppress(Refusal):
+        return send_command(directory, Stop.verb, request, _ANSWER_SECONDS)
+    return None
+
+
+def stop_robot(chosen: Path | None) -> Answer:
+    """A config that has been broken since the start must not stand in the way."""
+    try:
+        target = Target(read_config(chosen))
+    except ConfigError:
+        if answer := _stop_daemon(state_directory(ConfigFile(find_config(chosen)).folder, DEFAULT_STATE), with_id({})):
+            return answer
+        raise
+    return target.stop()
 
 
 class Target:
@@ -142,21 +167,18 @@ class Target:
     def stop(self) -> Answer:
         """In doubt it stops: the daemon on this state directory, else any robot of this name."""
         request = with_id({})
-        with suppress(Refusal):
-            if answer := ask_daemon(
-                self.directory, "POST", "/api/cmd/stop", json.dumps(request).encode(), _ANSWER_SECONDS
-            ):
-                return json.loads(answer)
+        if answer := _stop_daemon(self.directory, request):
+            return answer
         try:
             with self.connect() as remote:
-                answer_from_broker = remote.ask(Stop.verb, request)
+                answer = remote.ask(Stop.verb, request)
         except Refusal:
             if service := self._installed_namesake():
                 return {**service.stop(), "warning": f"this stopped the service, whose config is {SYSTEM_FILE}"}
             raise
         if not self.accepts(remote.identity):
-            answer_from_broker["warning"] = f"this stopped another {self.name}. {self._how_to_reach(remote.identity)}"
-        return answer_from_broker
+            answer["warning"] = f"this stopped another {self.name}. {self._how_to_reach(remote.identity)}"
+        return answer
 
     def _installed_namesake(self) -> "Target | None":
         with suppress(ConfigError):

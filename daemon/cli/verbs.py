@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from daemon.cli.output import columns, harmless, say, status_lines, subcommand
-from daemon.cli.target import Target
+from daemon.cli.target import Target, stop_robot
 from daemon.commands import COMMANDS, Answer, Command, SetMode, Stop
 from daemon.config.file import read_config
 from daemon.errors import ConfigError, Refusal
@@ -17,9 +17,8 @@ from daemon.local import NoPermission
 
 
 def ask(path: Path | None, verb: str, arguments: dict[str, Any], without_daemon: bool = False) -> Answer:
-    target = Target(read_config(path))
     stopping = verb == Stop.verb or (verb == SetMode.verb and arguments["mode"].strip().lower() == "stopped")
-    answer = target.stop() if stopping else target.ask(verb, arguments, without_daemon)
+    answer = stop_robot(path) if stopping else Target(read_config(path)).ask(verb, arguments, without_daemon)
     if not answer["ok"]:
         raise Refusal(answer["error"])
     return answer

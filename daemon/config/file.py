@@ -27,12 +27,15 @@ class ConfigFile:
         return self.path.parent if self.path else Path.cwd()
 
 
-def read_config(chosen: Path | None) -> ConfigFile:
+def find_config(chosen: Path | None) -> Path | None:
     usual = (path for path in (Path("otp.toml"), SYSTEM_FILE) if os.path.exists(path))
     found = chosen or os.environ.get("OTP_CONFIG") or next(usual, None)
-    if found is None:
+    return Path(found).absolute() if found else None
+
+
+def read_config(chosen: Path | None) -> ConfigFile:
+    if (path := find_config(chosen)) is None:
         return ConfigFile()
-    path = Path(found).absolute()
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST + 1)

@@ -82,3 +82,11 @@ def test_with_no_broker_the_installed_service_is_named_and_can_be_stopped(robot,
         with pytest.raises(Refusal, match=f"--config {service.config}"):
             command()
     assert Target(file).stop()["ok"] and service.json("status")["mode"] == "stopped"
+
+
+def test_stop_works_with_a_config_that_was_broken_since_the_start(robot):
+    rex = robot(**CARDS).start()
+    rex.until(lambda status: status["page"])
+    rex.config.write_text("half an [edit")
+    assert rex.cli("status").returncode == 2
+    assert rex.json("stop")["mode"] == rex.status["mode"] == "stopped"

@@ -96,7 +96,7 @@ def _checked(source: str, sha256: str, content: bytes) -> bytes:
 
 
 def _converted(name: str, model: bytes) -> bytes:
-    from algorithms.vision.conversion import with_pooled_output
+    from algorithms.features.conversion import with_pooled_output
 
     return with_pooled_output(model) if name == HAND else model
 
@@ -142,7 +142,7 @@ def _general_model() -> bytes:
     from huggingface_hub import hf_hub_download
     from safetensors.numpy import load
 
-    from algorithms.vision.conversion import mobilenet_v2
+    from algorithms.features.conversion import mobilenet_v2
 
     with tempfile.TemporaryDirectory() as scratch:
         try:

@@ -1,4 +1,4 @@
-"""The default tutor: for each cue, the odds of each action, given a teacher who may err or change their mind."""
+"""The default policy: for each cue, the odds of each action, given a teacher who may err or change their mind."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ _OWNED = 0.4  # the prior odds of an action that another cue has
 _SURE = 0.9
 
 
-class Beliefs:
-    """A `Tutor` with no state of its own: everything follows from the record, so any entry can be changed."""
+class BayesianPolicy:
+    """An `ActionPolicy` with no state of its own: everything follows from the record, so any entry can be changed."""
 
-    forgiving = True
+    reassigns_presses = True
 
     def __init__(self, record: Record) -> None:
         self._record = record

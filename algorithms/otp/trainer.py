@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.otp.trials import ASSIGNED, PUNISHMENT, REWARD, SILENCE, Feedback, Record, Trial, Tutor
+from algorithms.otp.store import Sample
+from algorithms.otp.trials import ASSIGNED, PUNISHMENT, REWARD, SILENCE, ActionPolicy, Feedback, Record, Trial
 from algorithms.snapshot import Snapshot, Stored, array, dump, key, load, require
-from algorithms.vision.sight import Sight
 
 _KEPT_VERDICTS, _KEPT_SILENCES = 100, 12  # for each cue
 _PAUSE_AFTER_FEEDBACK = 0.3  # seconds, where the press named its trial
@@ -25,10 +25,10 @@ class FeedbackError(Exception):
 
 
 @dataclass(eq=False)
-class Timed:
+class TimedTrial:
     trial: Trial
     began: float
-    sight: Sight | None
+    sample: Sample | None
     deadline: float = math.inf  # for feedback, known once the action has ended
     pressed: float | None = None
 
@@ -48,7 +48,7 @@ class _Saved(Stored):
     count: int = key("count")
     actions: list[str] = key("actions")
     trials: Annotated[NDArray[np.int32], array("i", 2)] = key("trials")  # number, cue, index in `actions`, verdict
-    tutor: dict[str, Any] = key("tutor")
+    policy: dict[str, Any] = key("tutor")
     default_actions: list[str] = key("default_actions")
     latest: Change | None = key("latest_change", None)
 
@@ -61,17 +61,17 @@ class _Saved(Stored):
 
 
 class Trainer:
-    def __init__(self, record: Record, tutor: Tutor) -> None:
-        self.record, self.tutor = record, tutor
+    def __init__(self, record: Record, policy: ActionPolicy) -> None:
+        self.record, self.policy = record, policy
         self.actions: Sequence[str] = ()
         self.default_actions: list[str] = []  # those whose name last stood for a built-in action
         self.feedback_seconds = 3.0
         self.count = 0
         self.revision = 0  # rises with whatever must not be lost
-        self.current: Timed | None = None
+        self.current: TimedTrial | None = None
         self.latest: Change | None = None
         self.next_due = -math.inf
-        self.recent: deque[Timed] = deque(maxlen=16)
+        self.recent: deque[TimedTrial] = deque(maxlen=16)
         self._delays: deque[float] = deque(maxlen=9)
         self._now = -math.inf
 
@@ -83,7 +83,7 @@ class Trainer:
         folded = {name.casefold() for name in configured}
         built_in = list(defaults or (name for name in self.default_actions if name.casefold() not in folded))
         self.revision += built_in != self.default_actions
-        taught = {self.tutor.taught(cue, self.actions or configured) for cue in cues}
+        taught = {self.policy.taught(cue, self.actions or configured) for cue in cues}
         self.default_actions = built_in
         self.actions = [*configured, *(name for name in built_in if name in taught and name not in configured)]
         if self.current and self.current.trial.action not in self.actions:
@@ -91,12 +91,12 @@ class Trainer:
 
     def action(self, cue: int) -> str | None:
         """What to perform."""
-        taught = self.tutor.taught(cue, self.actions)
+        taught = self.policy.taught(cue, self.actions)
         return taught if taught in self.actions else None
 
-    def start(self, cue: int, sight: Sight | None, now: float) -> Trial:
-        trial = self._enter(cue, self.tutor.choose(cue, self.actions), SILENCE)
-        self.current = Timed(trial, now, sight)
+    def start(self, cue: int, sample: Sample | None, now: float) -> Trial:
+        trial = self._new_trial(cue, self.policy.choose(cue, self.actions), SILENCE)
+        self.current = TimedTrial(trial, now, sample)
         self.recent.append(self.current)
         return trial
 
@@ -109,12 +109,12 @@ class Trainer:
         if (current := self.current) and now >= current.deadline:
             # A pause, in which a late press can only mean this trial.
             self.current, self.next_due = None, now + min(1.0, self.feedback_seconds / 2)
-            self.tutor.judged(current.trial, self.actions)
+            self.policy.judged(current.trial, self.actions)
 
     def interrupt(self) -> None:
         """Training ends. A trial cut short was not ignored, so it stays out of the record unless a press comes."""
         if self.current:
-            self._strike(self.current.trial)
+            self._remove(self.current.trial)
             self.current.deadline = min(self.current.deadline, max(self._now, self.current.began))
         self.current = None
 
@@ -143,7 +143,7 @@ class Trainer:
 
     def assign(self, cue: int, action: str) -> None:
         self.interrupt()
-        self._change(self._enter(cue, action, SILENCE), ASSIGNED)
+        self._change(self._new_trial(cue, action, SILENCE), ASSIGNED)
 
     def undo(self) -> tuple[Trial, int]:
         """Gives the trial, and the verdict that was taken back."""
@@ -152,28 +152,28 @@ class Trainer:
             raise FeedbackError("there is no feedback to take back")
         taken_back = trial.verdict
         for number, action, verdict in change.dropped:
-            self._file(Trial(number, trial.cue, action, verdict))
+            self._insert(Trial(number, trial.cue, action, verdict))
         if change.verdict_before == SILENCE:
-            self._strike(trial)
-            self.tutor.undone(trial)
+            self._remove(trial)
+            self.policy.undone(trial)
             trial.verdict = SILENCE
         else:
-            self._judge(trial, change.verdict_before)
+            self._set_verdict(trial, change.verdict_before)
         self.revision += 1
         return trial, taken_back
 
     def move(self, trials: Sequence[Trial], cue: int) -> None:
         for trial in list(trials):
-            self._strike(trial)
-            self.tutor.undone(trial)
+            self._remove(trial)
+            self.policy.undone(trial)
             trial.cue = cue
-            self._file(trial)
-        self.tutor.forget(cue)
+            self._insert(trial)
+        self.policy.forget(cue)
         self.revision += 1
 
     def forget(self, cue: int) -> None:
         self.record.pop(cue, None)
-        self.tutor.forget(cue)
+        self.policy.forget(cue)
         self.recent = deque((timed for timed in self.recent if timed.trial.cue != cue), self.recent.maxlen)
         if self.current and self.current.trial.cue == cue:
             self.current = None
@@ -184,16 +184,16 @@ class Trainer:
         index = {name: position for position, name in enumerate(names)}
         trials = sorted((t.number, t.cue, index[t.action], t.verdict) for kept in self.record.values() for t in kept)
         rows = np.array(trials, np.int32).reshape(-1, 4)
-        return dump(_Saved(self.count, names, rows, self.tutor.snapshot(), self.default_actions, self.latest))
+        return dump(_Saved(self.count, names, rows, self.policy.snapshot(), self.default_actions, self.latest))
 
     def restore(self, snapshot: Snapshot) -> None:
         saved = load(_Saved, snapshot)
         self.count, self.default_actions, self.latest = saved.count, saved.default_actions, saved.latest
         for number, cue, action, verdict in saved.trials.tolist():
             self.record.setdefault(cue, []).append(Trial(number, cue, saved.actions[action], verdict))
-        self.tutor.restore(saved.tutor)
+        self.policy.restore(saved.policy)
 
-    def _meant(self, verdict: Feedback, now: float) -> Timed | None:
+    def _meant(self, verdict: Feedback, now: float) -> TimedTrial | None:
         """The last trial, unless the press repeats another or is so quick that it must be late for the one before."""
         if not self.recent:
             return None
@@ -207,45 +207,45 @@ class Trainer:
         before = self._unanswered_before(last)
         return before if before and last.pressed is None and now - last.began < quickest else last
 
-    def _unanswered_before(self, timed: Timed) -> Timed | None:
+    def _unanswered_before(self, timed: TimedTrial) -> TimedTrial | None:
         index = self.recent.index(timed)
-        before = self.recent[index - 1] if index and self.tutor.forgiving else None
+        before = self.recent[index - 1] if index and self.policy.reassigns_presses else None
         just_before = before and timed.began - before.deadline < self.feedback_seconds
         return before if before and just_before and before.pressed is None else None
 
     def _change(self, trial: Trial, verdict: Feedback) -> None:
         """A cue whose action has left the config lets go of it at the first praise for another."""
-        taught = self.tutor.taught(trial.cue, self.actions)
+        taught = self.policy.taught(trial.cue, self.actions)
         replaced = verdict > 0 and taught not in self.actions and taught != trial.action
         dropped = [entry for entry in self.record.get(trial.cue, ()) if replaced and entry.action == taught]
         for entry in dropped:
-            self._strike(entry)
+            self._remove(entry)
         self.latest = Change(trial.number, trial.verdict, [(e.number, e.action, e.verdict) for e in dropped])
-        self._judge(trial, verdict)
+        self._set_verdict(trial, verdict)
 
-    def _judge(self, trial: Trial, verdict: Feedback) -> None:
+    def _set_verdict(self, trial: Trial, verdict: Feedback) -> None:
         if trial.verdict != SILENCE:
-            self.tutor.undone(trial)
+            self.policy.undone(trial)
         if trial not in self.record.get(trial.cue, ()):
-            self._file(trial)
+            self._insert(trial)
         trial.verdict = verdict
-        self.tutor.judged(trial, self.actions)
+        self.policy.judged(trial, self.actions)
         self.revision += 1
 
-    def _enter(self, cue: int, action: str, verdict: Feedback) -> Trial:
+    def _new_trial(self, cue: int, action: str, verdict: Feedback) -> Trial:
         self.count += 1
         trial = Trial(self.count, cue, action, verdict)
-        self._file(trial)
+        self._insert(trial)
         return trial
 
-    def _file(self, trial: Trial) -> None:
+    def _insert(self, trial: Trial) -> None:
         trials = sorted([*self.record.get(trial.cue, ()), trial], key=lambda entry: entry.number)
         answered = [entry for entry in trials if entry.verdict != SILENCE]
         unanswered = [entry for entry in trials if entry.verdict == SILENCE]
         dropped = {*answered[:-_KEPT_VERDICTS], *unanswered[: -max(_KEPT_SILENCES, 2 * len(self.actions) + 2)]}
         self.record[trial.cue] = [entry for entry in trials if entry not in dropped]
 
-    def _strike(self, trial: Trial) -> None:
+    def _remove(self, trial: Trial) -> None:
         self.record[trial.cue] = [entry for entry in self.record.get(trial.cue, ()) if entry is not trial]
 
     def _recorded(self, number: int | None) -> Trial | None:

@@ -24,10 +24,10 @@ class Trial:
 Record = dict[int, list[Trial]]  # by cue, oldest first
 
 
-class Tutor(Protocol):
+class ActionPolicy(Protocol):
     """Decides which action goes with a cue. It reads the trainer's record, and is told of each change to it."""
 
-    forgiving: bool  # works out which trial a press was meant for
+    reassigns_presses: bool  # works out which trial a press was meant for
 
     def choose(self, cue: int, actions: Sequence[str]) -> str:
         """What to try next."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from algorithms.vision.blobs import learn_colour, matching, shades
+from algorithms.features.blobs import learn_colour, matching, shades
 from daemon.cli.here import Here
 from daemon.config.devices import Colour
 from daemon.config.file import ConfigFile

@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from algorithms.vision.sight import Image
+from algorithms.features.image import Image
 from daemon.cli.target import Target
 from daemon.commands import Answer
 from daemon.config.file import ConfigFile

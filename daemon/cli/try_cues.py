@@ -12,12 +12,13 @@ from itertools import chain, islice
 from pathlib import Path
 from threading import get_ident
 
-from algorithms.otp.shelf import MOST_CUES
-from algorithms.vision.sight import Image, Sight
+from algorithms.features.frame import FrameFeatures
+from algorithms.features.image import Image
+from algorithms.otp.store import MOST_CUES
 from daemon.cli.output import columns, harmless, say
 from daemon.config.model import Config
 from daemon.core.front_ends import FrontEndPlan
-from daemon.core.teaching import stored_dog
+from daemon.core.teaching import stored_learner
 from daemon.errors import ConfigError, Refusal
 from hw.pictures import PictureError, read_picture
 
@@ -47,15 +48,15 @@ def _cue_of(picture: Path, root: Path) -> str | None:
     return unicodedata.normalize("NFC", parts[0]) if len(parts) > 1 else None
 
 
-def _sights(plan: FrontEndPlan, files: list[Path]) -> Iterator[Sight | PictureError]:
+def _features(plan: FrontEndPlan, files: list[Path]) -> Iterator[FrameFeatures | PictureError]:
     """On several cores, each with networks of its own, and only a few pictures ahead of the caller."""
     front_end_of = cache(lambda thread: plan.load())
 
-    def look(picture: Image | PictureError) -> Sight | PictureError:
+    def look(picture: Image | PictureError) -> FrameFeatures | PictureError:
         return picture if isinstance(picture, PictureError) else front_end_of(get_ident()).look(picture)
 
     with ThreadPoolExecutor(min(_MOST_CORES, len(os.sched_getaffinity(0)))) as workers:
-        ahead: deque[Future[Sight | PictureError]] = deque()
+        ahead: deque[Future[FrameFeatures | PictureError]] = deque()
         for file in files:
             try:
                 ahead.append(workers.submit(look, read_picture(file)))
@@ -63,13 +64,13 @@ def _sights(plan: FrontEndPlan, files: list[Path]) -> Iterator[Sight | PictureEr
                 ahead.append(workers.submit(look, error))
             if len(ahead) > 2 * _MOST_CORES:
                 yield ahead.popleft().result()
-        yield from (sight.result() for sight in ahead)
+        yield from (features.result() for features in ahead)
 
 
-def _readable(sight: Sight | PictureError) -> Sight:
-    if isinstance(sight, PictureError):
-        raise Refusal(str(sight))
-    return sight
+def _readable(features: FrameFeatures | PictureError) -> FrameFeatures:
+    if isinstance(features, PictureError):
+        raise Refusal(str(features))
+    return features
 
 
 def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
@@ -84,9 +85,9 @@ def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
         raise Refusal(f"{teach} holds {len(lessons)} cues, and a robot knows at most {MOST_CUES}")
     if not (questions := pictures_under(test)):
         raise ConfigError(f"{test} holds no pictures")
-    plan, recogniser, cues = FrontEndPlan(config), stored_dog(config, {}).recogniser, list(lessons)
-    sights = _sights(plan, [*chain(*lessons.values()), *questions])
-    taught = recogniser.teach([list(map(_readable, islice(sights, len(files)))) for files in lessons.values()])
+    plan, recogniser, cues = FrontEndPlan(config), stored_learner(config, {}).recogniser, list(lessons)
+    frames = _features(plan, [*chain(*lessons.values()), *questions])
+    taught = recogniser.teach([list(map(_readable, islice(frames, len(files)))) for files in lessons.values()])
     if not (names := {number: cues[index] for number, index in taught.items()}):
         raise Refusal(f"nothing can be seen in the pictures under {teach}")
     for cue in sorted(set(cues) - set(names.values())):
@@ -95,13 +96,13 @@ def try_cues(config: Config, teach: Path, test: Path, as_json: bool) -> bool:
         recogniser.adopt(job(plan.load()))
 
     outcomes: list[tuple[str | None, str | None, str]] = []
-    for picture, sight in zip(questions, sights, strict=True):
-        if isinstance(sight, PictureError):
-            print(f"otp: {harmless(sight)}", file=sys.stderr)
+    for picture, features in zip(questions, frames, strict=True):
+        if isinstance(features, PictureError):
+            print(f"otp: {harmless(features)}", file=sys.stderr)
             continue
-        verdict = recogniser.verdict(sight)
-        nearest = names[verdict.nearest] if verdict else next(iter(names.values()))  # a blank is as near to any
-        named, confidence = nearest if verdict and verdict.accepted else None, verdict.confidence if verdict else 0.0
+        match = recogniser.classify(features)
+        nearest = names[match.nearest] if match else next(iter(names.values()))  # a blank is as near to any
+        named, confidence = nearest if match and match.accepted else None, match.confidence if match else 0.0
         outcomes.append((shown := _cue_of(picture, test), named, nearest))
         if as_json or shown is None:
             result = {"file": str(picture), "cue": named, "nearest": nearest, "confidence": round(confidence, 4)}

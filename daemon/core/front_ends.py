@@ -1,10 +1,10 @@
 """From the config to the front end that it asks for."""
 
-from algorithms.vision.appearance import GeneralNetwork
-from algorithms.vision.eyes import Eyes, layout
-from algorithms.vision.hands import HandFinder
-from algorithms.vision.pixels import ThresholdedPixels
-from algorithms.vision.sight import FrontEnd
+from algorithms.features.appearance import GeneralNetwork
+from algorithms.features.extractor import FeatureExtractor, layout
+from algorithms.features.frame import FrontEnd
+from algorithms.features.hands import HandFinder
+from algorithms.features.pixels import ThresholdedPixels
 from daemon import models
 from daemon.config.model import Config
 
@@ -29,7 +29,7 @@ class FrontEndPlan:
         if self._paper:
             return ThresholdedPixels()
         hands = HandFinder(self._model(models.PALM), self._model(models.HAND)) if self._hands else None
-        return Eyes(hands, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)
+        return FeatureExtractor(hands, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)
 
     def _model(self, name: str) -> bytes:
         return models.read(self._folder, name)

@@ -50,7 +50,7 @@ class Memory:
         robot, saved = self._robot, self._saved
         return (
             robot.position != saved[POSITION]
-            or robot.teaching.dog.revision != saved[self._training]
+            or robot.teaching.learner.revision != saved[self._training]
             or robot.settings.overrides != saved[OVERRIDES]
         )
 
@@ -84,14 +84,14 @@ class Memory:
         parts = [part for part in PARTS if part.summary(new)]
         if not any(part.profile == self._profile for part in parts):
             raise Refusal(f'the file holds no learning for profile = "{self._profile}"')
-        answer, dog = self._replace(parts, new, "import", now), self._robot.teaching.dog
-        missing = {dog.trainer.tutor.taught(cue, dog.trainer.actions) or "" for cue in dog.cues} - {""}
+        answer, learner = self._replace(parts, new, "import", now), self._robot.teaching.learner
+        missing = {learner.trainer.policy.taught(cue, learner.trainer.actions) or "" for cue in learner.cues} - {""}
         warnings = [
             f"the config has no action {name!r}, so its cues do nothing"
-            for name in sorted(missing.difference(dog.trainer.actions))
+            for name in sorted(missing.difference(learner.trainer.actions))
         ]
         warnings += filter(None, [self._robot.roving.misfit])
-        return {"imported": _summaries(parts, new), **answer, "cues": len(dog.cues), "warnings": warnings}
+        return {"imported": _summaries(parts, new), **answer, "cues": len(learner.cues), "warnings": warnings}
 
     def _replace(self, parts: list[Part], new: Sections, reason: str, now: float) -> Answer:
         robot, position = self._robot, self._robot.position
@@ -138,13 +138,13 @@ class Memory:
     def _parts(self) -> dict[str, tuple[object, Callable[[], Snapshot]]]:
         """By section: what differs whenever its snapshot would, and how to take that."""
         robot = self._robot
-        dog, practice = robot.teaching.dog, robot.roving.practice
+        learner, practice = robot.teaching.learner, robot.roving.practice
         return {
             POSITION: (robot.position, lambda: dump(robot.position)),
             UNDO: (robot.undoable, lambda: dump(robot.undoable)),
             OVERRIDES: (robot.settings.overrides, lambda: robot.settings.overrides),
-            self._training: (dog.revision, dog.snapshot),
-            self._cues: (dog.recogniser.revision, dog.recogniser.snapshot),
+            self._training: (learner.revision, learner.snapshot),
+            self._cues: (learner.recogniser.revision, learner.recogniser.snapshot),
             **({self._soda: (practice.revision, practice.snapshot)} if practice else {}),
         }
 

@@ -25,7 +25,7 @@ from daemon.core.modes import (
     STOPPED,
     Waits,
 )
-from daemon.core.teaching import Teaching, stored_dog
+from daemon.core.teaching import Teaching, stored_learner
 from daemon.core.vision import Vision
 from daemon.errors import Refusal
 from daemon.names import find
@@ -75,7 +75,7 @@ class Robot:
 
     def load(self, stored: Sections) -> None:
         config = self.settings.config
-        self.teaching = Teaching(stored_dog(config, stored), self.settings, self.vision, self._actor, self.audience)
+        self.teaching = Teaching(stored_learner(config, stored), self.settings, self.vision, self._actor, self.audience)
         self.roving.load(stored.get(soda_section(config.profile)))
 
     def go_back_to(self, saved: Position, now: float, unattended: bool, after: str = "a restart") -> None:
@@ -90,7 +90,7 @@ class Robot:
         except Refusal as refusal:
             why = str(refusal)
         if PERFORM in (mode, saved.before):
-            self.teaching.dog.wake()
+            self.teaching.learner.wake()
         if why:
             self.position = Position(IDLE, saved.task, saved.before, why, mode)
         elif mode == EXECUTE:
@@ -113,10 +113,13 @@ class Robot:
 
     def situation(self, command: Command) -> object:
         """What the command acts on. Once this has changed, the same command again is not a repeat."""
-        dog, practice = self.teaching.dog, self.roving.practice
+        learner, practice = self.teaching.learner, self.roving.practice
         steps = practice and practice.learner.steps
-        subject: dict[str, object] = {"reward": [dog.trainer.count, steps], "punish": [dog.trainer.count, steps]}
-        subject |= {"reset": [len(dog.cues), bool(steps)], "config": [self.settings.overrides]}
+        subject: dict[str, object] = {
+            "reward": [learner.trainer.count, steps],
+            "punish": [learner.trainer.count, steps],
+        }
+        subject |= {"reset": [len(learner.cues), bool(steps)], "config": [self.settings.overrides]}
         return [self.position.mode, self.position.waiting, subject.get(command.verb)]
 
     def apply(self, command: Command, now: float) -> Answer:
@@ -133,8 +136,8 @@ class Robot:
                 self._allow_undo(OTP, "interrupted" not in answer)
                 return answer
             case table.Forget(cue):
-                dog, number = self.teaching.dog, self.teaching.number(cue)
-                known_as = number, dog.names[number], set(dog.recogniser.pictures(number))
+                learner, number = self.teaching.learner, self.teaching.number(cue)
+                known_as = number, learner.names[number], set(learner.recogniser.media(number))
                 self.backup_edits.append(partial(remove_cue, self.settings.config.profile, *known_as))
         if isinstance(command, table.Forget | table.Merge):
             answer = self.teaching.apply(command, now)
@@ -195,7 +198,7 @@ class Robot:
             self.settings.config,
             {"action": self._actor.fault, "soda": self.roving.misfit or self.world_fault},
         )
-        if self.position.mode == OBSERVE and self.teaching.dog.recogniser.full:
+        if self.position.mode == OBSERVE and self.teaching.learner.recogniser.full:
             faults["cues"] = "the robot knows as many cues as it can: `forget` or `merge` some before showing another"
         simulated = config.body.kind in ("sim", "gym") and self.position.mode not in OTP_MODES
         sight = {"camera": self.vision.fault(), "models": self.vision.model_fault or self.vision.plan.absence()}
@@ -254,7 +257,7 @@ class Robot:
             raise Refusal(fault)
         self._switch(mode, task, now)
         if position.waiting and not (resuming and self.teaching.sent_out()):
-            self.teaching.dog.look_away()  # a person asks for it, so a cue that is in view may act
+            self.teaching.learner.interrupt()  # a person asks for it, so a cue that is in view may act
         return base.start_from_here() if base else None
 
     def _run_on(self, mode: str, task: str | None, now: float, otherwise: str) -> None:

@@ -13,8 +13,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from algorithms.otp.recogniser import Job
-from algorithms.vision.sight import FrontEnd, Image
+from algorithms.features.frame import FrontEnd
+from algorithms.features.image import Image
+from algorithms.otp.source import Job
 from daemon.core.front_ends import FrontEndPlan
 from daemon.errors import Refusal
 from daemon.heap import give_back

@@ -10,36 +10,36 @@ from matplotlib.font_manager import findfont
 from matplotlib.ticker import MaxNLocator
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from algorithms.otp.dog import Dog
+from algorithms.otp.learner import CueLearner
 from algorithms.otp.trials import PUNISHMENT, REWARD
 from daemon.config.model import Config
 from daemon.core.front_ends import FrontEndPlan
-from daemon.core.teaching import stored_dog
+from daemon.core.teaching import stored_learner
 from daemon.state.store import Sections
 
 _TILE, _TILES_IN_A_ROW, _MOST_IN_A_TABLE = 96, 10, 30
 
 
 def draw_cues(config: Config, learning: Sections, folder: Path) -> Iterator[Path]:
-    dog, plan = stored_dog(config, learning), FrontEndPlan(config)
-    if not dog.cues:
+    learner, plan = stored_learner(config, learning), FrontEndPlan(config)
+    if not learner.cues:
         return
-    if job := dog.recogniser.job(plan.layout):
-        dog.recogniser.adopt(job(plan.load()))
-    _sheet(dog).save(path := folder / "prototypes.png", compress_level=1)
+    if job := learner.recogniser.job(plan.layout):
+        learner.recogniser.adopt(job(plan.load()))
+    _sheet(learner).save(path := folder / "prototypes.png", compress_level=1)
     yield path
-    drawings = {"confusion": _confusion(dog), "training": _training(dog)}
+    drawings = {"confusion": _confusion(learner), "training": _training(learner)}
     for name, figure in drawings.items():
         if figure:
             figure.savefig(path := folder / f"{name}.png")
             yield path
 
 
-def _sheet(dog: Dog) -> Image.Image:
+def _sheet(learner: CueLearner) -> Image.Image:
     """Not through matplotlib, which takes half a minute over the pictures of many cues."""
     font = ImageFont.truetype(findfont("DejaVu Sans"), 15)
-    labels = [f"{dog.names[cue]} → {dog.action(cue) or '?'}" for cue in dog.cues]
-    rows = [dog.recogniser.pictures(cue)[:_TILES_IN_A_ROW] for cue in dog.cues]
+    labels = [f"{learner.names[cue]} → {learner.action(cue) or '?'}" for cue in learner.cues]
+    rows = [learner.recogniser.media(cue)[:_TILES_IN_A_ROW] for cue in learner.cues]
     margin = 24 + round(max(map(font.getlength, labels)))
     sheet = Image.new("RGB", (margin + max(map(len, rows)) * _TILE, len(rows) * _TILE), "white")
     for row, (label, pictures) in enumerate(zip(labels, rows, strict=True)):
@@ -51,16 +51,16 @@ def _sheet(dog: Dog) -> Image.Image:
     return sheet
 
 
-def _confusion(dog: Dog) -> Figure | None:
-    if not (confusions := dog.recogniser.confusions()):
+def _confusion(learner: CueLearner) -> Figure | None:
+    if not (confusions := learner.recogniser.confusions()):
         return None
-    counts = np.array([[confusions.get((shown, taken), 0) for taken in dog.cues] for shown in dog.cues])
+    counts = np.array([[confusions.get((shown, taken), 0) for taken in learner.cues] for shown in learner.cues])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     worst_mistake = (np.maximum(shares, shares.T) * (1 - np.eye(len(shares)))).max(axis=1)
     drawn = np.sort(np.argsort(-worst_mistake, kind="stable")[:_MOST_IN_A_TABLE])
     counts, shares = counts[np.ix_(drawn, drawn)], shares[np.ix_(drawn, drawn)]
-    names = [dog.names[dog.cues[index]] for index in drawn]
-    which = f"\n(the {len(names)} most confused of {len(dog.cues)} cues)" * (len(names) < len(dog.cues))
+    names = [learner.names[learner.cues[index]] for index in drawn]
+    which = f"\n(the {len(names)} most confused of {len(learner.cues)} cues)" * (len(names) < len(learner.cues))
     axes = (figure := Figure((3.5 + 0.3 * len(names), 3 + 0.3 * len(names)))).subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in zip(*np.nonzero(counts), strict=True):
@@ -73,12 +73,12 @@ def _confusion(dog: Dog) -> Figure | None:
     return figure
 
 
-def _training(dog: Dog) -> Figure | None:
+def _training(learner: CueLearner) -> Figure | None:
     verdicts = {
-        dog.names[cue]: [
-            trial.verdict for trial in dog.trainer.record.get(cue, ()) if trial.verdict in (REWARD, PUNISHMENT)
+        learner.names[cue]: [
+            trial.verdict for trial in learner.trainer.record.get(cue, ()) if trial.verdict in (REWARD, PUNISHMENT)
         ]
-        for cue in dog.cues
+        for cue in learner.cues
     }
     if not (trained := {name: marks for name, marks in verdicts.items() if marks}):
         return None

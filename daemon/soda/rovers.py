@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from algorithms.features.blobs import blobs
+from algorithms.features.image import Image
 from algorithms.soda.arrays import LARGEST
 from algorithms.soda.task import LearnerSetup, Task
-from algorithms.vision.blobs import blobs
-from algorithms.vision.sight import Image
 from daemon.config.model import Config
 from daemon.config.settings import Settings
 from daemon.core.body import Body

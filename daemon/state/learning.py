@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import ValidationError
 
-from algorithms.otp.dog import Dog
+from algorithms.otp.learner import CueLearner
 from daemon.errors import explain
 from daemon.names import clean_name
 from daemon.soda.practice import check_soda_section
@@ -47,7 +47,7 @@ class Part:
         """Why it could not be used."""
         try:
             if self.of(sections) and self.learner == OTP:
-                restored_dog(self.profile, "", sections)
+                restored_learner(self.profile, "", sections)
             elif self.of(sections):
                 check_soda_section(self.profile, sections[self.names[0]])
         except ValidationError as error:
@@ -68,22 +68,22 @@ def problems(sections: Sections) -> Iterator[tuple[Part, str]]:
     return ((part, problem) for part in PARTS if (problem := part.problem(sections)))
 
 
-def restored_dog(profile: str, layout: str, sections: Sections) -> Dog:
-    dog, part = Dog(profile == "paper", layout, np.random.default_rng(0)), Part(OTP, profile)
+def restored_learner(profile: str, layout: str, sections: Sections) -> CueLearner:
+    learner, part = CueLearner(profile == "paper", layout, np.random.default_rng(0)), Part(OTP, profile)
     if part.of(sections):
-        dog.restore(*(sections.get(name, {}) for name in part.names))
-        for name in dog.names.values():
+        learner.restore(*(sections.get(name, {}) for name in part.names))
+        for name in learner.names.values():
             clean_name(name)
-    return dog
+    return learner
 
 
 def remove_cue(profile: str, number: int, name: str, pictures: set[bytes], sections: Sections) -> bool:
     """From a backup, where it may have another name and number. The paper's pictures change as it learns."""
-    dog = restored_dog(profile, "", sections)
-    same = {cue for cue in dog.cues if pictures.intersection(dog.recogniser.pictures(cue))}
-    if profile == "paper" and dog.names.get(number) == name:
+    learner = restored_learner(profile, "", sections)
+    same = {cue for cue in learner.cues if pictures.intersection(learner.recogniser.media(cue))}
+    if profile == "paper" and learner.names.get(number) == name:
         same.add(number)
     for cue in same:
-        dog.forget(cue)
-    sections.update(zip(Part(OTP, profile).names, (dog.snapshot(), dog.recogniser.snapshot()), strict=True))
+        learner.forget(cue)
+    sections.update(zip(Part(OTP, profile).names, (learner.snapshot(), learner.recogniser.snapshot()), strict=True))
     return bool(same)

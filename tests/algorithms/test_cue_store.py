@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from algorithms.otp.cues import CueBook
-from algorithms.otp.exemplar import encode_picture
-from algorithms.otp.paper_cues import PixelGas
-from algorithms.otp.shelf import MOST_CUES
-from algorithms.vision.sight import SHAPE, VECTOR_SIZES, Sight, unit
+from algorithms.features.frame import SHAPE, FrameFeatures
+from algorithms.features.image import encode_picture, unit
+from algorithms.otp.paper.gas import GasRecogniser
+from algorithms.otp.recogniser import CueRecogniser
+from algorithms.otp.store import MOST_CUES
 from daemon.state.codec import flatten
 from tests.rig.classroom import Classroom
 
@@ -15,7 +15,7 @@ PICTURE = np.zeros((40, 40, 3), np.uint8)
 
 @pytest.fixture
 def stored():
-    return Classroom().observe_cards(["star", "ring"]).dog.recogniser.snapshot()
+    return Classroom().observe_cards(["star", "ring"]).learner.recogniser.snapshot()
 
 
 def first(stored):
@@ -28,7 +28,7 @@ def vector(size, value=0.1):
 
 def random_cards(count):
     rng = np.random.default_rng(0)
-    return [Sight(PICTURE, {SHAPE: unit(rng.normal(size=VECTOR_SIZES[SHAPE]))}, plain=True) for _ in range(count)]
+    return [FrameFeatures(PICTURE, {SHAPE: unit(rng.normal(size=255))}, plain=True) for _ in range(count)]
 
 
 DAMAGE = {
@@ -65,31 +65,33 @@ DAMAGE = {
 def test_damaged_cues_are_refused(stored, damage):
     DAMAGE[damage](stored)
     with pytest.raises(ValueError):
-        CueBook("shape/1").restore(stored)
+        CueRecogniser("shape/1").restore(stored)
 
 
 def test_cues_are_restored_as_they_were_and_extra_keys_ignored(stored):
-    before, book = {name: bytes(leaf) for name, leaf in flatten(stored).items()}, CueBook("")
-    assert list(stored) == ["layout", "last_number", "seconds", "backdrops", "prototypes"]
+    before, recogniser = {name: bytes(leaf) for name, leaf in flatten(stored).items()}, CueRecogniser("")
+    assert stored.keys() == {"layout", "last_number", "seconds", "backdrops", "prototypes"}
     first(stored)["later"] = stored["later"] = 1
-    book.restore(stored)
-    assert {name: bytes(leaf) for name, leaf in flatten(book.snapshot()).items()} == before
+    recogniser.restore(stored)
+    assert {name: bytes(leaf) for name, leaf in flatten(recogniser.snapshot()).items()} == before
 
 
 def test_a_gas_for_another_frame_size_is_refused():
-    snapshot = PixelGas().snapshot()
+    snapshot = GasRecogniser().snapshot()
     with pytest.raises(ValueError, match="3072 pixels"):
-        PixelGas().restore(snapshot | {"weights": snapshot["weights"][:, :100]})
+        GasRecogniser().restore(snapshot | {"weights": snapshot["weights"][:, :100]})
 
 
 def test_the_limit_on_cues_holds_however_they_come():
-    book, cards = CueBook("shape/1"), random_cards(MOST_CUES + 3)
-    book.teach([[card] for card in cards[: MOST_CUES - 1]])
-    assert not book.full
+    recogniser, cards = CueRecogniser("shape/1"), random_cards(MOST_CUES + 3)
+    recogniser.teach([[card] for card in cards[: MOST_CUES - 1]])
+    assert not recogniser.full
     for index, card in enumerate(cards[MOST_CUES - 1 :]):
-        for frame, sight in enumerate([Sight(PICTURE, {})] * 5 + [card] * 15 + [Sight(PICTURE, {})] * 5):
-            book.observe(sight, 3 * index + frame / 10, None, ())
-    assert book.full and len(book.cues()) == MOST_CUES
-    assert book.split(1, [cards[0]] * 2, [cards[-1]] * 2) is None and book.teach([[cards[-1]]]) == {}
-    book.forget(2)
-    assert not book.full and book.split(1, [cards[0]] * 2, [cards[-1]] * 2)
+        for frame, features in enumerate(
+            [FrameFeatures(PICTURE, {})] * 5 + [card] * 15 + [FrameFeatures(PICTURE, {})] * 5
+        ):
+            recogniser.observe(features, 3 * index + frame / 10, None, ())
+    assert recogniser.full and len(recogniser.cues()) == MOST_CUES
+    assert recogniser.split(1, [cards[0]] * 2, [cards[-1]] * 2) is None and recogniser.teach([[cards[-1]]]) == {}
+    recogniser.forget(2)
+    assert not recogniser.full and recogniser.split(1, [cards[0]] * 2, [cards[-1]] * 2)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from algorithms.features.blobs import blobs
 from algorithms.soda import replay
 from algorithms.soda.arrays import NO_ACTION
 from algorithms.soda.conditions import Condition
-from algorithms.vision.blobs import blobs
 from daemon.config.devices import Colours
 from daemon.soda.tasks import SHIPPED
 from hw.sim.gripper import GripperWorld

@@ -3,11 +3,13 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
-from algorithms.otp.exemplar import Exemplar
-from algorithms.vision.conversion import mobilenet_v2
-from algorithms.vision.figure import sketch
-from algorithms.vision.network import Network
-from algorithms.vision.sight import GENERAL, HAND, SHAPE, VECTOR_SIZES, Attention
+from algorithms.features.conversion import mobilenet_v2
+from algorithms.features.figure import thumbnail
+from algorithms.features.frame import GENERAL, HAND, SHAPE, FeatureRequest
+from algorithms.features.network import Network
+from algorithms.otp.still.source import StillSource
+from algorithms.otp.still.spaces import SPACES
+from algorithms.otp.store import Prototype, PrototypeStore
 from daemon import models
 from hw.pictures import read_picture
 from hw.sim.cards import Showing
@@ -19,24 +21,27 @@ STAGES = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3,
 
 
 def test_any_frame_gives_a_prototype_that_can_be_restored(vision_models):
-    rng, eyes, spaces = np.random.default_rng(0), default_front_end(), []
+    rng, extractor, spaces = np.random.default_rng(0), default_front_end(), []
     for _ in range(100):
         height, width = rng.choice([1, 2, 3, 9, 120, 640], 2)
         backdrop = np.full((height, width, 3), rng.choice([0, 128, 255], 3), np.uint8)
         corners = (rng.random((2, 2)) * (width, height)).astype(int).tolist()
         image = cv2.rectangle(backdrop.copy(), *corners, rng.choice([0, 255], 3).tolist(), int(rng.choice([-1, 1])))
-        for sight in eyes.look(image), eyes.follow(image, Attention(backdrops=(sketch(backdrop),))):
-            Exemplar.of(sight).validate()
-            spaces += sight.vectors
+        for features in (
+            extractor.look(image),
+            extractor.follow(image, FeatureRequest(backdrops=(thumbnail(backdrop),))),
+        ):
+            StillSource(PrototypeStore("")).check(Prototype.of(features))
+            spaces += features.vectors
     assert spaces.count(GENERAL) >= 50 and spaces.count(SHAPE) >= 3
 
 
 def test_a_hand_and_a_card_get_their_own_vectors_and_a_wall_none(photos):
-    eyes, rng = default_front_end(), np.random.default_rng(0)
+    extractor, rng = default_front_end(), np.random.default_rng(0)
     hand, card = read_picture(files_by_cue(photos / "digits")["5"][0]), Showing("star", rng).frame()
     for picture, spaces in (hand, [HAND, GENERAL]), (card, [SHAPE, GENERAL]), (np.full_like(card, 200), []):
-        vectors = eyes.look(picture).vectors
-        assert {space: len(vector) for space, vector in vectors.items()} == {s: VECTOR_SIZES[s] for s in spaces}
+        vectors = extractor.look(picture).vectors
+        assert {space: len(vector) for space, vector in vectors.items()} == {s: SPACES[s].size for s in spaces}
         assert all(0.9 < np.linalg.norm(vector) < 3 for vector in vectors.values())
 
 

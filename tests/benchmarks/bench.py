@@ -67,11 +67,11 @@ class Bench(ExitStack):
             classroom, letters = Classroom(default_front_end()), list(files_by_cue(CUES / "letters").values())
             hands = [[classroom.front_end.look(read_picture(file)) for file in files[:10]] for files in letters]
             card = [classroom.front_end.look(next(classroom.card(CARDS[14], 1))) for _ in range(10)]
-            classroom.dog.recogniser.teach([*(hands[cue % len(hands)] for cue in range(cues - 1)), card])
-            for cue in classroom.dog.cues:
-                classroom.dog.trainer.feedback(REWARD, classroom.dog.trainer.start(cue, None, 0).number, 0)
+            classroom.learner.recogniser.teach([*(hands[cue % len(hands)] for cue in range(cues - 1)), card])
+            for cue in classroom.learner.cues:
+                classroom.learner.trainer.feedback(REWARD, classroom.learner.trainer.start(cue, None, 0).number, 0)
             rex.state.mkdir()
-            snapshots = classroom.dog.snapshot(), classroom.dog.recogniser.snapshot()
+            snapshots = classroom.learner.snapshot(), classroom.learner.recogniser.snapshot()
             sections = dict(zip(Part("otp", "default").names, snapshots, strict=True))
             sections |= {soda_section("default"): practice.snapshot()} if practice else {}
             store.create(rex.state / "state.sqlite", sections)

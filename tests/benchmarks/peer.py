@@ -8,9 +8,9 @@ from collections import Counter
 import cv2
 import numpy as np
 
-from algorithms.vision.appearance import IMAGENET_MEAN, IMAGENET_SPREAD
-from algorithms.vision.network import Network
-from algorithms.vision.sight import unit
+from algorithms.features.appearance import IMAGENET_MEAN, IMAGENET_SPREAD
+from algorithms.features.image import unit
+from algorithms.features.network import Network
 from daemon import models
 
 

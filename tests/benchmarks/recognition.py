@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from algorithms.otp.cues import CueBook
+from algorithms.otp.recogniser import CueRecogniser
 from daemon.config.checking import checked
 from daemon.config.file import ConfigFile
 from daemon.core.front_ends import FrontEndPlan
@@ -49,16 +49,16 @@ def cluttered(photo, rng):
     return scene
 
 
-def taught(front_end, sights_by_cue):
-    book = CueBook(front_end.layout)
-    indices = book.teach(sights_by_cue)
-    book.adopt(book.job(front_end.layout)(front_end))
+def taught(front_end, frames_by_cue):
+    recogniser = CueRecogniser(front_end.layout)
+    indices = recogniser.teach(frames_by_cue)
+    recogniser.adopt(recogniser.job(front_end.layout)(front_end))
 
-    def judge(sight):
-        verdict = book.verdict(sight)
-        return (indices.get(verdict.nearest), verdict.accepted) if verdict else (None, False)
+    def classify(features):
+        match = recogniser.classify(features)
+        return (indices.get(match.nearest), match.accepted) if match else (None, False)
 
-    return judge
+    return classify
 
 
 def errors(front_end, peer, seen, rng):
@@ -67,10 +67,10 @@ def errors(front_end, peer, seen, rng):
     for _ in range(DRAWS):
         shown = [rng.permutation(len(pictures))[:5] for pictures in seen[0]]
         lessons = [[pictures[index] for index in own] for pictures, own in zip(seen[0], shown, strict=True)]
-        judge = taught(front_end, [[ours for ours, _ in lesson] for lesson in lessons])
+        classify = taught(front_end, [[ours for ours, _ in lesson] for lesson in lessons])
         peer.teach([[theirs for _, theirs in lesson] for lesson in lessons])
         wrong += [
-            [(judge(version[cue][index][0])[0] != cue, peer.name(version[cue][index][1]) != cue) for version in seen]
+            [(classify(version[cue][index][0])[0] != cue, peer.name(version[cue][index][1]) != cue) for version in seen]
             for cue, own in enumerate(shown)
             for index in set(range(len(seen[0][cue]))) - set(own)
         ]
@@ -85,9 +85,9 @@ def open_set(front_end, seen, rng):
             [pictures[index][0] for index in rng.permutation(len(pictures))]
             for pictures in (seen[cue] for cue in rng.permutation(len(seen)))
         ]
-        judge = taught(front_end, [sights[:15] for sights in cues[:3]])
-        named += [judge(sight) == (cue, True) for cue, sights in enumerate(cues[:3]) for sight in sights[15:]]
-        accepted += [judge(sight)[1] for sights in cues[3:] for sight in sights[:5]]
+        classify = taught(front_end, [frames[:15] for frames in cues[:3]])
+        named += [classify(features) == (cue, True) for cue, frames in enumerate(cues[:3]) for features in frames[15:]]
+        accepted += [classify(features)[1] for frames in cues[3:] for features in frames[:5]]
     return (
         f"{100 * np.mean(named):.0f}" if named else "",
         f"{100 * np.mean(accepted):.0f}" if accepted and named else "",

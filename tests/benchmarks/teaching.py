@@ -41,7 +41,7 @@ def thing(cue, scene):
 
 def observe(classroom, cue, scene, name=None):
     if name:
-        classroom.dog.name_showing(name)
+        classroom.learner.name_showing(name)
     classroom.play("observe", chain(filmed(thing(cue, scene), 2.5, sway=2), filmed(scene, 0.6)))
 
 
@@ -51,8 +51,8 @@ def schooled(cues, scene, showings=3):
     for cue in cues:
         for _ in range(showings):
             observe(classroom, cue, scene, cue)
-        classroom.dog.trainer.assign(classroom.dog.number(cue), "bark")
-    classroom.dog.look_away()
+        classroom.learner.trainer.assign(classroom.learner.number(cue), "bark")
+    classroom.learner.interrupt()
     classroom.refit()
     return classroom
 
@@ -87,29 +87,29 @@ def counting():
             classroom.play("observe", filmed(scene, 1))
             for cue in shown:
                 observe(classroom, cue, scene)
-            classroom.dog.look_away()
-            right += len(classroom.dog.cues) == len(shown)
+            classroom.learner.interrupt()
+            right += len(classroom.learner.cues) == len(shown)
         results.append(f"{kind} right in {right} of 10 runs")
     return ", ".join(results)
 
 
 def one_by_one():
     front_end, letters = default_front_end(), files_by_cue(CUES / "letters")
-    sights = [
+    frames = [
         [front_end.look(read_picture(file)) for file in rng.permutation(files)[:15]] for files in letters.values()
     ]
     at_once, in_turn = Classroom(front_end), Classroom(front_end)
-    at_once.dog.recogniser.teach([seen[:5] for seen in sights])
+    at_once.learner.recogniser.teach([seen[:5] for seen in frames])
     at_once.refit()
-    for seen in sights:
-        in_turn.dog.recogniser.teach([seen[:5]])
+    for seen in frames:
+        in_turn.learner.recogniser.teach([seen[:5]])
         in_turn.refit()
     errors = [
         np.mean(
             [
-                getattr(classroom.dog.recogniser.verdict(sight), "nearest", 0) != cue
-                for cue, seen in enumerate(sights, 1)
-                for sight in seen[5:]
+                getattr(classroom.learner.recogniser.classify(features), "nearest", 0) != cue
+                for cue, seen in enumerate(frames, 1)
+                for features in seen[5:]
             ]
         )
         for classroom in (in_turn, at_once)
@@ -139,12 +139,12 @@ def cpu():
             video += [*filmed(scene, 20 / 3), *filmed(thing(cue, scene), 10 / 3, sway=12)]
         peer.teach([[peer.look(frame)] for frame in video[:45]])
         start = time.process_time()
-        deeds = classroom.play("perform", video)
+        decisions = classroom.play("perform", video)
         middle = time.process_time()
         for frame in video:
             peer.name(peer.look(frame))
         ours, theirs = middle - start, time.process_time() - middle
-        delays = [count % 150 - 100 for count, _ in deeds]
+        delays = [count % 150 - 100 for count, _ in decisions]
         results.append(
             f"{kind}: {ours:.1f} s, the peer {theirs:.1f} s, {ours / theirs:.2f}; acts after {delays} frames"
         )
@@ -163,9 +163,9 @@ def growth():
     results, front_end = [], default_front_end()
     for count in 10, 100:
         classroom = Classroom(front_end)
-        sights = [[front_end.look(lettered(cue)) for _ in range(5)] for cue in range(count)]
+        frames = [[front_end.look(lettered(cue)) for _ in range(5)] for cue in range(count)]
         tracemalloc.start()
-        classroom.dog.recogniser.teach(sights)
+        classroom.learner.recogniser.teach(frames)
         classroom.refit()
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()

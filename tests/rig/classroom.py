@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from algorithms.otp.dog import Dog
+from algorithms.features.extractor import FeatureExtractor
+from algorithms.otp.learner import CueLearner
 from algorithms.otp.trainer import FeedbackError
 from algorithms.otp.trials import PUNISHMENT, REWARD
-from algorithms.vision.eyes import Eyes
 from hw.sim.cards import Showing
 
 FPS = 15
@@ -16,41 +16,41 @@ ACTIONS = ["rest", "bark", "wag", "bark+wag"]
 
 class Classroom:
     def __init__(self, front_end=None, paper=False, seed=0):
-        self.front_end, self.rng, self.now = front_end or Eyes(), np.random.default_rng(seed), 0.0
-        self.dog = Dog(paper, self.front_end.layout, self.rng)
-        self.dog.trainer.actions = ACTIONS
+        self.front_end, self.rng, self.now = front_end or FeatureExtractor(), np.random.default_rng(seed), 0.0
+        self.learner = CueLearner(paper, self.front_end.layout, self.rng)
+        self.learner.trainer.actions = ACTIONS
 
     def card(self, name, seconds):
         showing = Showing(name, self.rng)
         return (showing.frame() for _ in range(round(seconds * FPS)))
 
     def play(self, mode, frames):
-        """The deeds, each with the number of frames that had been shown by then."""
-        dog, deeds = self.dog, []
+        """The decisions, each with the number of frames that had been shown by then."""
+        learner, decisions = self.learner, []
         for count, image in enumerate(frames, 1):
             self.refit()
             self.now += 1 / FPS
-            sight = self.front_end.follow(image, dog.recogniser.attention(mode == "observe"))
-            if deed := getattr(dog, mode)(sight, self.now):
-                deeds.append((count, deed))
-        return deeds
+            features = self.front_end.follow(image, learner.recogniser.request(mode == "observe"))
+            if decision := getattr(learner, mode)(features, self.now):
+                decisions.append((count, decision))
+        return decisions
 
     def refit(self):
-        if job := self.dog.recogniser.job(self.front_end.layout):
-            self.dog.recogniser.adopt(job(self.front_end))
+        if job := self.learner.recogniser.job(self.front_end.layout):
+            self.learner.recogniser.adopt(job(self.front_end))
 
     def observe_cards(self, cards, name=None):
         for card in cards:
-            self.dog.name_showing(name or card)
+            self.learner.name_showing(name or card)
             self.play("observe", [*self.card(card, 2.5), *self.card(None, 0.6)])
-        self.dog.look_away()
+        self.learner.interrupt()
         self.refit()
         return self
 
     def train(self, cue, wanted, wrong=0.0, missed=0.0, late=0.0):
         """Gives the wrong trials before three right ones in a row. A late press comes after the wait has run out."""
-        trainer, rng, presses, tried = self.dog.trainer, self.rng, [], []
-        trainer.tutor.begin([cue], trainer.actions)
+        trainer, rng, presses, tried = self.learner.trainer, self.rng, [], []
+        trainer.policy.begin([cue], trainer.actions)
         while (tried[-3:] != [wanted] * 3 and len(tried) < 300) or presses or trainer.current:
             self.now += 1 / FPS
             trainer.wait(self.now)

@@ -83,7 +83,7 @@ def test_no_frame_is_encoded_until_a_page_asks(tmp_path, monkeypatch, cleanup):
     HttpFace(loop).start()
     loop.robot.apply(SetMode("observe"), loop.clock())
     deadline = time.monotonic() + 0.5
-    loop.run(until=lambda: loop.page and loop.robot.teaching.sight and time.monotonic() > deadline)
+    loop.run(until=lambda: loop.page and loop.robot.teaching.features and time.monotonic() > deadline)
     assert not encoded
     login = {"Authorization": f"Bearer {stored_token(loop.settings.config)}"}
     assert urlopen(Request(loop.page + "api/frame", headers=login)).read() == b"jpeg" and len(encoded) == 1

@@ -10,9 +10,8 @@ from typing import Any
 
 from aiohttp import web
 
-from algorithms.otp.exemplar import encode_picture
+from algorithms.features.image import WHOLE_FRAME, encode_picture
 from algorithms.soda.state_map import layout
-from algorithms.vision.sight import WHOLE_FRAME
 from daemon.commands import Answer
 from daemon.config.checking import schema
 from daemon.core.audience import Plain
@@ -78,10 +77,10 @@ class Api:
 
     async def _picture(self, request: web.Request) -> web.Response:
         def first_picture() -> bytes:
-            dog = self._loop.robot.teaching.dog
-            if (cue := dog.number(request.query.get("cue", ""))) is None or cue not in dog.cues:
+            learner = self._loop.robot.teaching.learner
+            if (cue := learner.number(request.query.get("cue", ""))) is None or cue not in learner.cues:
                 raise Refusal("there is no such cue")
-            return dog.recogniser.pictures(cue)[0]
+            return learner.recogniser.media(cue)[0]
 
         return web.Response(body=await asyncio.wrap_future(self._loop.call(first_picture)), content_type="image/jpeg")
 
@@ -98,10 +97,14 @@ class Api:
 
     def _look_around(self) -> Plain:
         robot, camera = self._loop.robot, self._loop.body.camera
-        sight, trial, practice = robot.teaching.sight, robot.teaching.dog.trainer.current, robot.roving.practice
+        features, trial, practice = (
+            robot.teaching.features,
+            robot.teaching.learner.trainer.current,
+            robot.roving.practice,
+        )
         wait = self._loop.settings.config.otp.feedback_seconds
         return {
-            "box": sight.box if sight and sight.vectors and sight.box != WHOLE_FRAME else None,
+            "box": features.box if features and features.vectors and features.box != WHOLE_FRAME else None,
             "seconds_left": trial and max(0, min(wait, trial.deadline - self._loop.clock())),
             "feedback_seconds": wait,
             "performed": robot.teaching.performed,

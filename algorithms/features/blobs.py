@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.vision.sight import Image
+from algorithms.features.image import Image
 
 _WORKING_WIDTH, _SPECK_PIXELS = 320, 12
 _VIVID = 70  # saturation, of 255, below which a pixel has no hue to speak of

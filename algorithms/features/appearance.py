@@ -1,19 +1,22 @@
 """Vectors for what is not a hand: a figure's outline and ink, and a pretrained network's view of anything."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import mul
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.vision.network import Network
-from algorithms.vision.sight import WHOLE_FRAME, Box, Image, Vector, crop, unit
+from algorithms.features.image import WHOLE_FRAME, Box, Image, Vector, crop, unit
+from algorithms.features.network import Network
 
 _SHAPE_SIDE, _FIGURE_SIDE, _SCENE_SIDE = 48, 160, 224
+_WEIGHTS = 0.8, 0.6, 0.3, 0.55  # of the whole picture, the figure, its layout and its colours
 _ORIENTATIONS = np.arange(6, dtype=np.float32) * np.float32(np.pi / 6)
 # Six overlapping cells along each side, so that a small turn or shift changes little.
 _CELLS = np.exp(-0.5 * ((np.arange(_SHAPE_SIDE) - np.arange(3.5, _SHAPE_SIDE, 8)[:, None]) / 4) ** 2).astype(np.float32)
 _MIDDLE = np.outer(*[np.hanning(_SHAPE_SIDE)] * 2)
+_COPIES, _COPY_TURN, _COPY_ZOOM, _COPY_SHIFT, _COPY_GAIN = 2, (-18, 18), (0.65, 1.35), (-0.2, 0.2), (0.5, 1.5)
 IMAGENET_MEAN, IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
@@ -59,6 +62,16 @@ def _outline(ink: NDArray[np.float32]) -> tuple[Vector, Vector]:
     return unit(_CELLS @ edges @ _CELLS.T), unit(_CELLS @ ink @ _CELLS.T)
 
 
+def altered_copies(image: Image, rng: np.random.Generator) -> Iterator[Image]:
+    """Turned, scaled, moved and relit."""
+    height, width = image.shape[:2]
+    for _ in range(_COPIES):
+        placing = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(*_COPY_TURN), rng.uniform(*_COPY_ZOOM))
+        placing[:, 2] = placing[:, 2] + rng.uniform(*_COPY_SHIFT, 2) * (width, height)
+        moved = cv2.warpAffine(image, placing, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        yield np.asarray(cv2.convertScaleAbs(moved, alpha=rng.uniform(*_COPY_GAIN)), np.uint8)
+
+
 class GeneralNetwork:
     """Sees the figure close up and the picture whole, so that a figure found wrongly costs only half."""
 
@@ -69,7 +82,7 @@ class GeneralNetwork:
         whole, _ = _describe(self._whole, _resized(image, _SCENE_SIDE))
         figure = image if box == WHOLE_FRAME else _square_around(image, box, 1.2)
         close, layout = _describe(self._close, _resized(figure, _FIGURE_SIDE))
-        return np.concatenate([0.8 * whole, 0.6 * close, 0.3 * layout, 0.55 * _colours(figure)])
+        return np.concatenate(list(map(mul, _WEIGHTS, (whole, close, layout, _colours(figure)))))
 
 
 def _colours(image: Image) -> Vector:

@@ -1,4 +1,4 @@
-"""Where in a frame the thing being shown is. Uses no model, and works on sketches."""
+"""Where in a frame the thing being shown is. Uses no model, and works on thumbnails."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.vision.sight import WHOLE_FRAME, Box, Image, area, crop, overlap, widened
+from algorithms.features.image import WHOLE_FRAME, Box, Image, area, crop, overlap, widened
 
-_SKETCH_PIXELS = 160 * 120
+_THUMBNAIL_PIXELS = 160 * 120
 _SPECK = 0.002  # of the frame's area
+_MOVED, _CHANGED = 12, 14  # grey levels, beyond a sensor's noise
+_OTHER_SCENE = 0.4  # where more of the frame has changed, the backdrop does not fit
+_SMALLEST_REGION, _SMALLEST_WALL, _MINOR_PART = 0.012, 0.06, 0.12  # of the frame; the last, of the largest part
+_INK_CONTRAST, _TWO_TONE = 0.25, 0.45  # of a print: its ink against its paper, and the share that is one or the other
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 Mask = NDArray[np.uint8]
@@ -24,22 +28,22 @@ class Figure:
     plain: bool  # it stands alone on a plain ground
 
 
-def sketch(image: Image) -> Image:
+def thumbnail(image: Image) -> Image:
     """A small copy with the sensor's noise smoothed away."""
-    shrink = (_SKETCH_PIXELS / (image.shape[0] * image.shape[1])) ** 0.5
+    shrink = (_THUMBNAIL_PIXELS / (image.shape[0] * image.shape[1])) ** 0.5
     size = max(8, round(image.shape[1] * shrink)), max(8, round(image.shape[0] * shrink))
     return np.asarray(cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (3, 3), 0), np.uint8)
 
 
-def is_sketch(image: NDArray[Any]) -> bool:
+def is_thumbnail(image: NDArray[Any]) -> bool:
     return image.dtype == np.uint8 and image.shape[2:] == (3,) and min(image.shape[:2]) >= 8
 
 
 def motion(small: Image, before: Image) -> Box | None:
-    """Where two sketches differ by more than noise."""
+    """Where two thumbnails differ by more than noise."""
     if small.shape != before.shape:
         return WHOLE_FRAME
-    moved = (_strongest_channel(cv2.absdiff(small, before)) > 12).astype(np.uint8)
+    moved = (_strongest_channel(cv2.absdiff(small, before)) > _MOVED).astype(np.uint8)
     return _box(moved, small) if cv2.countNonZero(moved) > 3 else None
 
 
@@ -47,7 +51,7 @@ def foreground(small: Image, backdrops: Sequence[Image]) -> Box | None:
     """What is new before the backdrop that fits best: None for nothing, and the whole frame where none fits."""
     changes = [_changes(small, backdrop) for backdrop in backdrops if backdrop.shape == small.shape]
     changed = min(changes, key=cv2.countNonZero, default=None)
-    if changed is None or changed.mean() > 0.4:
+    if changed is None or changed.mean() > _OTHER_SCENE:
         return WHOLE_FRAME
     new = _main_parts(changed)
     return None if new is None else widened(new, 0.15)
@@ -86,7 +90,7 @@ def _changes(small: Image, backdrop: Image) -> Mask:
     relit = cv2.transform(backdrop, np.diag(gain))
     brighter = cv2.subtract(small, cv2.dilate(relit, _NEIGHBOURS))
     darker = cv2.subtract(cv2.erode(relit, _NEIGHBOURS), small)
-    return (_strongest_channel(cv2.add(brighter, darker)) > 14).astype(np.uint8)
+    return (_strongest_channel(cv2.add(brighter, darker)) > _CHANGED).astype(np.uint8)
 
 
 def _main_parts(mask: NDArray[Any]) -> Box | None:
@@ -95,7 +99,8 @@ def _main_parts(mask: NDArray[Any]) -> Box | None:
     largest = max(sizes, default=0.0)
     if largest < _SPECK * mask.size:
         return None
-    return _box(np.concatenate([o for o, size in zip(outlines, sizes, strict=True) if size >= 0.12 * largest]), mask)
+    main = [outline for outline, size in zip(outlines, sizes, strict=True) if size >= _MINOR_PART * largest]
+    return _box(np.concatenate(main), mask)
 
 
 def _grounds(edges: Mask) -> Iterator[Mask]:
@@ -103,7 +108,7 @@ def _grounds(edges: Mask) -> Iterator[Mask]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(1 - edges, connectivity=4)
     sizes = stats[1:, cv2.CC_STAT_AREA]
     for index in np.argsort(-sizes)[:6]:
-        if sizes[index] >= 0.012 * edges.size:
+        if sizes[index] >= _SMALLEST_REGION * edges.size:
             yield (labels == index + 1).astype(np.uint8)
 
 
@@ -113,13 +118,13 @@ def _print(small: Image, grounds: Sequence[Mask]) -> Box | None:
         outlines, _ = cv2.findContours(ground, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         enclosed = cv2.drawContours(np.zeros_like(ground), outlines, -1, (1,), cv2.FILLED) - ground
         box = _main_parts(enclosed)
-        if box is None or area(box) < 0.012:
+        if box is None or area(box) < _SMALLEST_REGION:
             continue
         paper = np.array(cv2.mean(small, ground))[:3]
         ink = np.abs(small[enclosed > 0] - paper).max(axis=1)
         darkest = np.percentile(ink, 90)
         two_tone = np.mean(ink > 0.8 * darkest) + np.mean(ink < 0.1 * darkest)
-        if darkest > 0.25 * paper.mean() and two_tone > 0.45:
+        if darkest > _INK_CONTRAST * paper.mean() and two_tone > _TWO_TONE:
             found.append(box)
     if not found:
         return None
@@ -137,7 +142,11 @@ def _is_flat(figure: Image) -> bool:
 
 
 def _on_plain_ground(grounds: Sequence[Mask]) -> Box | None:
-    walls = [g for g in grounds if cv2.countNonZero(g) > 0.06 * g.size and g[[0, -1]].sum() + g[:, [0, -1]].sum() > 40]
+    walls = [
+        g
+        for g in grounds
+        if cv2.countNonZero(g) > _SMALLEST_WALL * g.size and g[[0, -1]].sum() + g[:, [0, -1]].sum() > 40
+    ]
     wall = np.asarray(np.sum(walls, axis=0), np.uint8)
     if not walls or wall.mean() < 0.35:
         return None

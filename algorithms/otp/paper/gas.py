@@ -1,20 +1,18 @@
 """The OTP paper's recogniser: each prototype of one GNG over thresholded pixels is a cue."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from algorithms.features.frame import PIXELS, FeatureRequest, FrameFeatures
+from algorithms.features.image import encode_picture
+from algorithms.features.pixels import HEIGHT, WIDTH
 from algorithms.gng import GasRules, GrowingNeuralGas
-from algorithms.otp.exemplar import encode_picture
-from algorithms.otp.judge import Verdict
-from algorithms.otp.recogniser import CueSummary, Job
-from algorithms.otp.steadiness import Sighting
+from algorithms.otp.source import Confusions, CueSummary, Detection, Job, Match
 from algorithms.snapshot import Snapshot, require
-from algorithms.vision.pixels import HEIGHT, WIDTH
-from algorithms.vision.sight import PIXELS, Attention, Sight
 
 # The paper gives neither the winner's rate nor the size of the frames that its threshold of 6e7 is for.
 # We take the Aibo's, and the rate at which a fourth cue least often drags away one of the first three.
@@ -22,11 +20,11 @@ _ERROR_TO_INSERT = 6e7 * WIDTH * HEIGHT / (208 * 160)
 _RULES = GasRules(winner_rate=0.1, insert_every=1, insert_above_mean_error=_ERROR_TO_INSERT, max_prototypes=200)
 _LATER_NEIGHBOUR_RATE = 0.001
 _FRAMES_FOR_A_CUE = 25
-_ATTENTION = Attention()
+_REQUEST = FeatureRequest()
 
 
-class PixelGas:
-    """A `Recogniser`. A prototype's number is its serial plus one."""
+class GasRecogniser:
+    """Has the methods of `CueRecogniser`. A prototype's number is its serial plus one."""
 
     takes_names = False
 
@@ -38,8 +36,8 @@ class PixelGas:
     def full(self) -> bool:
         return len(self._gas) >= _RULES.max_prototypes
 
-    def attention(self, observing: bool) -> Attention:
-        return _ATTENTION
+    def request(self, observing: bool) -> FeatureRequest:
+        return _REQUEST
 
     def cues(self) -> dict[int, CueSummary]:
         return {cue: CueSummary(1, True, None) for cue in sorted(self._slots())}
@@ -47,27 +45,27 @@ class PixelGas:
     def new_cue(self) -> int:
         raise ValueError("the paper's learner finds its cues by itself")
 
-    def observe(self, sight: Sight, now: float, named: int | None, trained: Collection[int]) -> int | None:
+    def observe(self, frame: FrameFeatures, now: float, named: int | None, trained: Collection[int]) -> int | None:
         self.revision += 1
-        return self._number(self._gas.learn(sight.vectors[PIXELS]))
+        return self._number(self._gas.learn(frame.vectors[PIXELS]))
 
-    def teach(self, pictures: Sequence[Sequence[Sight]]) -> dict[int, int]:
-        for sights in pictures:
-            for frame in range(max(_FRAMES_FOR_A_CUE, len(sights))):
-                self.observe(sights[frame % len(sights)], 0, None, ())
+    def teach(self, pictures: Sequence[Sequence[FrameFeatures]]) -> dict[int, int]:
+        for frames in pictures:
+            for step in range(max(_FRAMES_FOR_A_CUE, len(frames))):
+                self.observe(frames[step % len(frames)], 0, None, ())
         wins: defaultdict[int, Counter[int]] = defaultdict(Counter)
-        for index, sights in enumerate(pictures):
-            for sight in sights:
-                wins[self._winner(sight)][index] += 1
+        for index, frames in enumerate(pictures):
+            for frame in frames:
+                wins[self._winner(frame)][index] += 1
         for cue in self._slots().keys() - wins:
             self.forget(cue)
         return {cue: counts.most_common(1)[0][0] for cue, counts in wins.items()}
 
-    def verdict(self, sight: Sight) -> Verdict | None:
-        return Verdict(self._winner(sight), 0.0) if len(self._gas) else None
+    def classify(self, frame: FrameFeatures) -> Match | None:
+        return Match(self._winner(frame), 0.0) if len(self._gas) else None
 
-    def watch(self, sight: Sight, now: float) -> Sighting | None:
-        return Sighting(self._winner(sight), 1.0) if len(self._gas) else None
+    def detect(self, frame: FrameFeatures, now: float) -> Detection | None:
+        return Detection(self._winner(frame), 1.0) if len(self._gas) else None
 
     def end_showing(self, naming: bool = False) -> None:
         if self._gas.steps:
@@ -80,18 +78,21 @@ class PixelGas:
     def merge(self, cue: int, into: int) -> None:
         self.forget(cue)
 
-    def split(self, cue: int, staying: Sequence[Sight], leaving: Sequence[Sight]) -> int | None:
+    def split(self, cue: int, staying: Sequence[Any], leaving: Sequence[Any]) -> int | None:
         return None
 
     def nearest(self, cue: int) -> list[int]:
         """All cues, the nearest to this one first."""
         return [self._number(slot) for slot in self._gas.ranked(self._gas.weights[self._slots()[cue]])]
 
-    def pictures(self, cue: int) -> list[bytes]:
+    def media(self, cue: int) -> list[bytes]:
         paper = 255 - self._gas.weights[self._slots()[cue]].reshape(HEIGHT, WIDTH)
         return [encode_picture(np.dstack([np.full_like(paper, 255), paper, paper]).astype(np.uint8))]
 
-    def confusions(self) -> Mapping[tuple[int, int], int]:
+    def media_type(self, cue: int, index: int = 0) -> str:
+        return "image/jpeg"
+
+    def confusions(self) -> Confusions:
         return {}
 
     def job(self, layout: str) -> Job | None:
@@ -116,5 +117,5 @@ class PixelGas:
     def _number(self, slot: int) -> int:
         return int(self._gas.serials[slot]) + 1
 
-    def _winner(self, sight: Sight) -> int:
-        return self._number(self._gas.ranked(sight.vectors[PIXELS])[0])
+    def _winner(self, frame: FrameFeatures) -> int:
+        return self._number(self._gas.ranked(frame.vectors[PIXELS])[0])

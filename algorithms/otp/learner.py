@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.otp.beliefs import Beliefs
-from algorithms.otp.crbp import Networks
-from algorithms.otp.cues import CueBook
-from algorithms.otp.paper_cues import PixelGas
-from algorithms.otp.recogniser import CueSummary, Recogniser
-from algorithms.otp.steadiness import FRAMES_TO_APPEAR, Sighting
+from algorithms.features.frame import FrameFeatures
+from algorithms.otp.beliefs import BayesianPolicy
+from algorithms.otp.paper.crbp import CrbpPolicy
+from algorithms.otp.paper.gas import GasRecogniser
+from algorithms.otp.recogniser import CueRecogniser
+from algorithms.otp.source import CueSummary, Detection
 from algorithms.otp.trainer import Trainer
 from algorithms.otp.trials import PUNISHMENT, REWARD, Feedback, Record, Trial
 from algorithms.snapshot import Count, Snapshot, Stored, dump, key, load, require
-from algorithms.vision.sight import Sight
 
 _SECONDS_TO_WAKE = 2.0  # a camera that has just been opened may need this long to show a cue that never left
+_FRAMES_TO_WAKE = 8  # enough to recognise it
 
 
 @dataclass(frozen=True)
-class Deed:
+class Decision:
     cue: str
     action: str
     trial: int | None = None
@@ -41,21 +41,21 @@ class _Saved(Stored):
         require(len({name.casefold() for name in self.names.values()}) == len(self.names), "two cues have one name")
 
 
-class Dog:
+class CueLearner:
     """A step machine: `observe`, `train` and `perform` each take one frame."""
 
     def __init__(self, paper: bool, layout: str, rng: np.random.Generator) -> None:
         record: Record = {}
-        self.recogniser: Recogniser
+        self.recogniser: CueRecogniser | GasRecogniser
         if paper:
-            self.recogniser = gas = PixelGas()
-            self.trainer = Trainer(record, Networks(record, gas.nearest, rng))
+            self.recogniser = gas = GasRecogniser()
+            self.trainer = Trainer(record, CrbpPolicy(record, gas.nearest, rng))
         else:
-            self.recogniser = CueBook(layout)
-            self.trainer = Trainer(record, Beliefs(record))
+            self.recogniser = CueRecogniser(layout)
+            self.trainer = Trainer(record, BayesianPolicy(record))
         self.names: dict[int, str] = {}
         self.named: int | None = None  # the cue that the teacher says is being shown
-        self.in_view: Sighting | None = None
+        self.in_view: Detection | None = None
         self._named_revision = 0
         self.performed: int | None = None  # the cue that was acted on, until it goes
         self._waking: tuple[int, float] | None = None  # frames seen since `wake`, and the time of the first
@@ -99,7 +99,7 @@ class Dog:
                 self.named = self.number(name) or self.recogniser.new_cue()
                 self.rename(self.named, self.names.get(self.named, name))
 
-    def look_away(self) -> None:
+    def interrupt(self) -> None:
         self.recogniser.end_showing()
         self._drop_unshown_name()
         self.trainer.interrupt()
@@ -110,36 +110,36 @@ class Dog:
         """Performing goes on after a break. A cue that is already in view has not appeared, so it does not act."""
         self._waking = 0, math.inf
 
-    def observe(self, sight: Sight, now: float) -> None:
+    def observe(self, features: FrameFeatures, now: float) -> None:
         trained = {cue for cue, trials in self.trainer.record.items() if trials}
-        cue = self.recogniser.observe(sight, now, self.named, trained)
-        self.in_view = Sighting(cue, 1.0) if cue is not None and cue in self.cues else None
+        cue = self.recogniser.observe(features, now, self.named, trained)
+        self.in_view = Detection(cue, 1.0) if cue is not None and cue in self.cues else None
 
-    def train(self, sight: Sight, now: float) -> Deed | None:
+    def train(self, features: FrameFeatures, now: float) -> Decision | None:
         trainer = self.trainer
-        self.in_view = seen = self.recogniser.watch(sight, now)
+        self.in_view = seen = self.recogniser.detect(features, now)
         if trainer.current:
             return None
         if seen is None or not seen.fresh or now < trainer.next_due:
             return None
-        trial = trainer.start(seen.cue, sight, now)
-        return Deed(self.names[seen.cue], trial.action, trial.number)
+        trial = trainer.start(seen.cue, features, now)
+        return Decision(self.names[seen.cue], trial.action, trial.number)
 
-    def perform(self, sight: Sight, now: float, busy: bool = False) -> Deed | None:
+    def perform(self, features: FrameFeatures, now: float, busy: bool = False) -> Decision | None:
         """A cue that appears while the robot is `busy` is acted on afterwards, if it is still in view."""
-        self.in_view = seen = self.recogniser.watch(sight, now)
+        self.in_view = seen = self.recogniser.detect(features, now)
         if busy:  # a cue that the action itself takes out of view has not gone
             return None
         if self._waking:
             frames, since = self._waking = self._waking[0] + 1, min(self._waking[1], now)
-            if frames <= 2 * FRAMES_TO_APPEAR or (seen is None and now - since < _SECONDS_TO_WAKE):
+            if frames <= _FRAMES_TO_WAKE or (seen is None and now - since < _SECONDS_TO_WAKE):
                 self._set_performed(seen.cue if seen else self.performed)
                 return None
             self._waking = None
         before = self.performed
         self._set_performed(seen.cue if seen else None)
         if seen and seen.cue != before and (action := self.action(seen.cue)):
-            return Deed(self.names[seen.cue], action)
+            return Decision(self.names[seen.cue], action)
         return None
 
     def action(self, cue: int) -> str | None:
@@ -147,7 +147,7 @@ class Dog:
 
     def feedback(self, verdict: Feedback, number: int | None, now: float) -> Trial:
         trial = self.trainer.feedback(verdict, number, now)
-        self._split_if_torn(trial)
+        self._split_if_contradictory(trial)
         return trial
 
     def undo(self) -> tuple[Trial, int]:
@@ -173,10 +173,10 @@ class Dog:
             {
                 "name": self.names[cue],
                 "action": self.action(cue),
-                "learned": trainer.tutor.learned(cue, trainer.actions),
-                "pictures": summaries[cue].pictures,
-                "seen_enough": summaries[cue].enough,
-                "too_alike": self.names.get(summaries[cue].alike or 0),
+                "learned": trainer.policy.learned(cue, trainer.actions),
+                "pictures": summaries[cue].prototypes,
+                "seen_enough": summaries[cue].seen_enough,
+                "too_alike": self.names.get(summaries[cue].too_alike or 0),
             }
             for cue in cues
         ]
@@ -215,12 +215,12 @@ class Dog:
             self.named = None
             self._named_revision += 1
 
-    def _split_if_torn(self, trial: Trial) -> None:
+    def _split_if_contradictory(self, trial: Trial) -> None:
         """One action both rewarded and punished, turn about, may mean two cues in one. Their looks decide."""
         tries = [
-            (timed.trial, timed.sight)
+            (timed.trial, timed.sample)
             for timed in self.trainer.recent
-            if timed.sight and (timed.trial.cue, timed.trial.action) == (trial.cue, trial.action)
+            if timed.sample and (timed.trial.cue, timed.trial.action) == (trial.cue, trial.action)
             if timed.trial.verdict in (REWARD, PUNISHMENT)
         ]
         verdicts = [entry.verdict for entry, _ in tries]

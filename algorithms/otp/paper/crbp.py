@@ -1,4 +1,4 @@
-"""The OTP paper's tutor: complementary reinforcement backpropagation, with a network for each prototype."""
+"""The OTP paper's policy: complementary reinforcement backpropagation, with a network for each prototype."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -42,10 +42,10 @@ class _Saved(Stored):
     before: dict[int, Net | None] = key("before", factory=dict)
 
 
-class Networks:
-    """A `Tutor`."""
+class CrbpPolicy:
+    """An `ActionPolicy`."""
 
-    forgiving = False
+    reassigns_presses = False
 
     def __init__(self, record: Record, nearest: Callable[[int], list[int]], rng: np.random.Generator) -> None:
         self._record, self._nearest, self._rng = record, nearest, rng

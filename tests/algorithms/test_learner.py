@@ -8,63 +8,63 @@ from tests.rig.classroom import ACTIONS, Classroom
 
 
 def seen(room, card):
-    return [deed.cue for _, deed in room.play("perform", [*room.card(card, 0.6), *room.card(None, 0.5)])]
+    return [decision.cue for _, decision in room.play("perform", [*room.card(card, 0.6), *room.card(None, 0.5)])]
 
 
 def test_unnamed_cues_are_counted_rightly_though_shown_twice():
     room = Classroom()
     for card in CARDS[:6] * 2:
         room.play("observe", [*room.card(card, 2.5), *room.card(None, 0.5)])
-    assert [cue["seen_enough"] for cue in room.dog.summary()] == [True] * 6
+    assert [cue["seen_enough"] for cue in room.learner.summary()] == [True] * 6
 
 
 def test_a_cue_acts_within_five_frames_and_strangers_do_nothing():
     room = Classroom().observe_cards(taught := ["thumb-up", "thumb-down", "arrow-left"])
-    for cue in room.dog.cues:
-        room.dog.trainer.assign(cue, "bark")
+    for cue in room.learner.cues:
+        room.learner.trainer.assign(cue, "bark")
     assert [seen(room, card) for card in [*taught, "arrow-right", "ring"]] == [[card] for card in taught] + [[], []]
     assert [count <= 5 for count, _ in room.play("perform", room.card("thumb-up", 3))] == [True]
 
 
 def test_later_observation_leaves_a_trained_cue_as_it_was():
     room = Classroom().observe_cards(["star"])
-    room.dog.trainer.assign(1, "wag")
-    before = room.dog.recogniser.pictures(1)
+    room.learner.trainer.assign(1, "wag")
+    before = room.learner.recogniser.media(1)
     for card in ["star", *CARDS[:4]]:
         room.play("observe", [*room.card(card, 2.5), *room.card(None, 0.5)])
-    assert room.dog.recogniser.pictures(1) == before and len(room.dog.cues) == 5
+    assert room.learner.recogniser.media(1) == before and len(room.learner.cues) == 5
 
 
 def test_cues_that_are_too_alike_are_pointed_out():
     room = Classroom().observe_cards(["star", "ring"]).observe_cards(["star"], name="sun")
-    assert [cue["too_alike"] for cue in room.dog.summary()] == ["sun", None, "star"]
+    assert [cue["too_alike"] for cue in room.learner.summary()] == ["sun", None, "star"]
 
 
 def test_conflicting_feedback_splits_a_cue():
     room, wanted = Classroom().observe_cards(["star", "ring"], name="both"), {"star": "bark", "ring": "wag"}
     for card in list(wanted) * 8:
-        for _, deed in room.play("train", [*room.card(None, 0.5), *room.card(card, 0.8)]):
-            room.dog.feedback(REWARD if deed.action == wanted[card] else PUNISHMENT, deed.trial, room.now)
-    room.dog.look_away()
+        for _, decision in room.play("train", [*room.card(None, 0.5), *room.card(card, 0.8)]):
+            room.learner.feedback(REWARD if decision.action == wanted[card] else PUNISHMENT, decision.trial, room.now)
+    room.learner.interrupt()
     for card, action in wanted.items():
-        deeds = room.play("perform", [*room.card(None, 2.2), *room.card(card, 0.8)])
-        assert [deed.action for _, deed in deeds] == [action]
+        decisions = room.play("perform", [*room.card(None, 2.2), *room.card(card, 0.8)])
+        assert [decision.action for _, decision in decisions] == [action]
 
 
 def test_undo_joins_a_cue_that_the_feedback_split():
     room, cards = Classroom().observe_cards(["star", "ring"], name="both"), iter(["star", "ring"] * 8)
-    while len(room.dog.cues) == 1:
+    while len(room.learner.cues) == 1:
         card = next(cards)
-        for _, deed in room.play("train", [*room.card(None, 0.5), *room.card(card, 0.8)]):
-            room.dog.feedback(REWARD if card == "star" else PUNISHMENT, deed.trial, room.now)
-    room.dog.undo()
-    assert [cue["name"] for cue in room.dog.summary()] == ["both"]
+        for _, decision in room.play("train", [*room.card(None, 0.5), *room.card(card, 0.8)]):
+            room.learner.feedback(REWARD if card == "star" else PUNISHMENT, decision.trial, room.now)
+    room.learner.undo()
+    assert [cue["name"] for cue in room.learner.summary()] == ["both"]
 
 
 @pytest.mark.parametrize("verdict", [REWARD, PUNISHMENT])
 @pytest.mark.parametrize("gap", [0.05, 0.45, 0.9])
 def test_repeated_presses_are_about_one_trial(verdict, gap):
-    trainer = Classroom().dog.trainer
+    trainer = Classroom().learner.trainer
     ignored = trainer.start(1, None, 0)
     trainer.acted(0)
     trainer.wait(3)
@@ -76,7 +76,7 @@ def test_repeated_presses_are_about_one_trial(verdict, gap):
 
 
 def test_a_press_counts_at_once_where_it_names_its_trial_or_follows_a_new_one():
-    trainer = Classroom().dog.trainer
+    trainer = Classroom().learner.trainer
     for now in 0.0, 0.31, 0.62:
         trial = trainer.start(1, None, now)
         assert trainer.feedback(PUNISHMENT, trial.number, now).verdict == PUNISHMENT
@@ -86,7 +86,7 @@ def test_a_press_counts_at_once_where_it_names_its_trial_or_follows_a_new_one():
 
 
 def test_undo_brings_back_the_verdict_before_and_a_cut_short_trial_expires():
-    trainer = Classroom().dog.trainer
+    trainer = Classroom().learner.trainer
     trial = trainer.start(1, None, 0)
     trainer.feedback(REWARD, trial.number, 1)
     trainer.feedback(PUNISHMENT, trial.number, 2)
@@ -98,7 +98,7 @@ def test_undo_brings_back_the_verdict_before_and_a_cut_short_trial_expires():
 
 
 def test_one_reward_retrains_a_cue_whose_action_has_gone():
-    trainer = Classroom().dog.trainer
+    trainer = Classroom().learner.trainer
     trainer.assign(1, "bark")
     trainer.assign(1, "wag")
     trainer.actions = ["rest", "bark"]
@@ -112,16 +112,16 @@ def test_one_reward_retrains_a_cue_whose_action_has_gone():
 
 def test_one_stray_press_does_not_undo_a_cue_but_retraining_is_quick():
     room = Classroom()
-    trainer = room.dog.trainer
+    trainer = room.learner.trainer
     for _ in range(5):
         room.train(1, "wag")
     trainer.feedback(PUNISHMENT, trainer.start(1, None, room.now).number, room.now)
-    assert room.dog.action(1) == "wag"
-    assert room.train(1, "rest") <= 6 and room.dog.action(1) == "rest"
+    assert room.learner.action(1) == "wag"
+    assert room.train(1, "rest") <= 6 and room.learner.action(1) == "rest"
 
 
 def test_a_late_press_is_credited_to_its_own_trial():
-    trainer = Classroom().dog.trainer
+    trainer = Classroom().learner.trainer
     first = trainer.start(1, None, 0)
     trainer.acted(0)
     trainer.wait(3)

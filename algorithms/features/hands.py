@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.vision.network import Network
-from algorithms.vision.sight import Box, Image, Vector, unit
+from algorithms.features.image import Box, Image, Vector, unit
+from algorithms.features.network import Network
 
 _PALM_SIDE, _HAND_SIDE = 192, 224
 _ZOOMS = (0.55, 1.0)  # the detector misses a hand that fills the frame, unless it is shrunk

@@ -1,0 +1,1 @@
+"""The published version of OTP, for `profile = "paper"`."""

@@ -1,0 +1,1 @@
+"""Cues that are held still before the camera."""

@@ -1,0 +1,189 @@
+"""The source of still cues: it cuts the video into showings, and learns the empty scene between them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from algorithms.features.appearance import altered_copies
+from algorithms.features.figure import is_thumbnail, thumbnail
+from algorithms.features.frame import GENERAL, HAND, SHAPE, FeatureRequest, FrameFeatures, FrontEnd
+from algorithms.features.image import Image, area, decode_picture, is_small_jpeg, overlap
+from algorithms.otp.source import CueSource, Detection, Match, Samples
+from algorithms.otp.still.classifier import StillClassifier
+from algorithms.otp.still.debouncer import SECONDS_TO_VANISH, Debouncer
+from algorithms.otp.still.showing import Showing
+from algorithms.otp.still.spaces import SPACES, main_space, spread, squared_distance
+from algorithms.otp.store import BACKGROUND, MOST_PROTOTYPES, Prototype, Prototypes, PrototypeStore, compact
+from algorithms.snapshot import Snapshot, Stored, array, key, load, require
+
+_SHORTEST_NAMED, _SHORTEST_SHOWING, _SECONDS_BETWEEN_LESSONS = 0.1, 0.7, 1.2
+_SECONDS_TO_BE_ROOM, _SECONDS_TO_BE_BACKDROP = 10.0, 2.0
+_BACKGROUND_RADIUS, _BACKGROUND_RADIUS_NAMED = 0.45, 0.15  # a named cue may be a small change to the scene
+_SMALLEST_CARD, _SMALLEST_CARD_IN_A_ROOM = 0.04, 0.05  # of the frame; a picture on the wall is smaller
+_MOST_BACKDROPS, _VIEWS_OF_A_BACKGROUND, _PROTOTYPES_WITH_VARIANTS = 3, 3, 6
+_SPLIT_DISTANCE, _SPLIT_SPREADS = 0.03, 4  # two groups of frames this far apart are two cues
+_SAME_PLACE = 0.2  # the overlap of a card and the one that it is swapped for
+_LARGEST_VALUE = 1000  # vectors are of about unit length
+
+
+@dataclass
+class _Saved(Stored):
+    backdrops: Annotated[list[Annotated[Image, array("u", 3)]], Field(max_length=_MOST_BACKDROPS)] = key("backdrops")
+
+    def validate(self) -> None:
+        require(all(map(is_thumbnail, self.backdrops)), "a backdrop should be a small colour picture")
+
+
+class StillSource(CueSource):
+    spaces, media_type = SPACES.keys(), "image/jpeg"
+    current: Showing | None
+
+    def __init__(self, store: PrototypeStore) -> None:
+        super().__init__(store)
+        self._backdrops: tuple[Image, ...] = ()
+        self._passing_backdrops: tuple[Image, ...] = ()  # for a robot that has moved since it was taught
+        self._knows_empty_scene = False
+        self._debouncer = Debouncer()
+        self._classified: tuple[FrameFeatures, StillClassifier, Match | None, float] | None = None
+
+    def check(self, prototype: Prototype) -> None:
+        require(is_small_jpeg(prototype.media), "a prototype's picture should be a small, whole JPEG")
+        for space, vector in prototype.vectors.items():
+            for row in vector, *prototype.variants.get(space, ()):
+                require(len(row) == (size := SPACES[space].size), f"a {space} vector should have {size} numbers")
+                in_range = np.abs(row).max() < _LARGEST_VALUE and (row.any() or not SPACES[space].angular)
+                require(in_range, f"a {space} vector is out of range")
+
+    def segment(self, frame: FrameFeatures, now: float, named: bool) -> Iterator[Showing]:
+        empty = not frame.vectors or self._is_background(frame, named)
+        if (showing := self.current) and empty and now - showing.end >= SECONDS_TO_VANISH:
+            self.current = None
+            yield from self._conclude(showing)
+        self._knows_empty_scene |= empty
+        if not empty:
+            yield from self._follow(self.current or self._begin(Showing(now), frame), frame, now, named)
+
+    def interrupt(self, naming: bool, was_named: bool) -> Iterator[Showing]:
+        if showing := self.current:
+            if showing.may_be_background and naming and not showing.named:
+                return  # what comes next still has to tell whether this is the room or the cue
+            looks_shown = showing.named or showing.frames[-1].plain or _holds_a_card(showing)
+            yield from self._conclude(showing, as_background=showing.may_be_background and not looks_shown)
+        self.current, self._debouncer, self._classified = None, Debouncer(), None
+        if not (naming or was_named):
+            self._knows_empty_scene, self._passing_backdrops = False, ()
+
+    def distance(self, observation: Showing, prototypes: Sequence[Prototype]) -> float:
+        same_kind = main_space(prototypes) == observation.space
+        return SPACES[observation.space].between(observation.samples, prototypes) if same_kind else np.inf
+
+    def select(self, samples: Samples, kept: Sequence[Prototype], most: int) -> list[FrameFeatures]:
+        """The frames that differ most from what the cue has, and from each other."""
+        space, chosen = SPACES[main_space(samples) or GENERAL], list[FrameFeatures]()
+        novelty = np.full(len(samples), np.inf)
+        for prototype in kept:
+            novelty = np.minimum(novelty, space.novelty(samples, prototype))
+        while len(chosen) < most and novelty.max() >= space.novel:
+            chosen.append(samples[index := int(novelty.argmax())])
+            novelty = np.minimum(novelty, space.novelty(samples, chosen[-1]))
+            novelty[index] = 0
+        return chosen
+
+    def fit(self, cues: Prototypes, front_end: FrontEnd, remake: bool) -> tuple[Prototypes, StillClassifier]:
+        fitted = {}
+        for cue, kept in cues.items():
+            if remake:
+                kept = tuple(Prototype.of(front_end.look(decode_picture(p.media)), p.media) for p in kept)
+            varied = _PROTOTYPES_WITH_VARIANTS if cue != BACKGROUND and main_space(kept) == GENERAL else 0
+            fitted[cue] = (*(_with_variants(prototype, front_end) for prototype in kept[:varied]), *kept[varied:])
+        return fitted, StillClassifier(fitted)
+
+    def detect(self, frame: FrameFeatures, now: float, classifier: StillClassifier) -> Detection | None:
+        if self._classified is None or self._classified[:2] != (frame, classifier):
+            self._classified = frame, classifier, classifier.classify(frame), now
+        *_, match, since = self._classified
+        detection = self._debouncer.update(match, now)
+        unknown_view = GENERAL in frame.vectors and not (detection or frame.plain or HAND in frame.vectors)
+        if unknown_view and now - since > _SECONDS_TO_BE_BACKDROP:
+            self._passing_backdrops, self._classified = (*self._passing_backdrops[-1:], thumbnail(frame.image)), None
+        return detection
+
+    def split(self, kept: Sequence[Prototype], staying: Samples, leaving: Samples) -> list[Prototype] | None:
+        space = main_space(kept)
+        if space is None or not all(space in frame.vectors for frame in (*staying, *leaving)):
+            return None
+        groups = [[frame.vectors[space] for frame in frames] for frames in (staying, leaving)]
+        old, new = (np.mean(group, axis=0) for group in groups)
+        if squared_distance(old, new) < _SPLIT_DISTANCE + _SPLIT_SPREADS * sum(map(spread, groups)):
+            return None
+        self._debouncer = Debouncer()
+        vectors = {prototype: prototype.vectors[space] for prototype in kept if space in prototype.vectors}
+        return [p for p, vector in vectors.items() if squared_distance(vector, new) < squared_distance(vector, old)]
+
+    def forget(self, cue: int) -> None:
+        super().forget(cue)
+        if self._debouncer.held and self._debouncer.held.cue == cue:
+            self._debouncer = Debouncer()
+
+    def refine(self, request: FeatureRequest) -> FeatureRequest:
+        relaxed = bool(self._debouncer.held and self._debouncer.held.fresh)
+        return replace(request, backdrops=self._backdrops + self._passing_backdrops, relaxed=relaxed)
+
+    def snapshot(self) -> Snapshot:
+        return {"backdrops": list(self._backdrops)}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._backdrops = tuple(load(_Saved, snapshot).backdrops)
+
+    def _is_background(self, frame: FrameFeatures, named: bool) -> bool:
+        views = [p.vectors[GENERAL] for p in self.store.prototypes.get(BACKGROUND, ()) if GENERAL in p.vectors]
+        radius, vectors = _BACKGROUND_RADIUS_NAMED if named else _BACKGROUND_RADIUS, frame.vectors
+        return set(vectors) == {GENERAL} and any(squared_distance(vectors[GENERAL], view) < radius for view in views)
+
+    def _begin(self, showing: Showing, frame: FrameFeatures) -> Showing:
+        """Until the empty scene has been seen, anything but a hand or a card before a wall may be it."""
+        card = SHAPE in frame.vectors and frame.plain and area(frame.box) > _SMALLEST_CARD
+        showing.may_be_background = not (self._knows_empty_scene or card or HAND in frame.vectors)
+        return showing
+
+    def _follow(self, showing: Showing, frame: FrameFeatures, now: float, named: bool) -> Iterator[Showing]:
+        self.current, showing.named, unsure = showing, named, showing.may_be_background
+        showing.add(frame, now)
+        outstays = showing.seconds > _SECONDS_TO_BE_ROOM and unsure and not (named or frame.plain)
+        if following := showing.successor():
+            first, latest = showing.frames[-1], following.frames[-1]
+            swapped_card = showing.space == following.space == SHAPE and overlap(first.box, latest.box) > _SAME_PLACE
+            was_room = unsure and not ((swapped_card or following.is_background) and _holds_a_card(showing))
+            yield from self._conclude(showing, as_background=was_room)
+            # Frames seen before the backdrop was known would not match those seen after.
+            self.current = None if was_room and following.space != HAND else self._begin(following, latest)
+        elif outstays or (showing.is_background and showing.seconds > _SHORTEST_SHOWING):
+            self.current = None
+            yield from self._conclude(showing, as_background=True)
+        elif not unsure and showing.seconds - showing.seconds_learned >= _SECONDS_BETWEEN_LESSONS:
+            yield from showing.lesson()
+
+    def _conclude(self, showing: Showing, as_background: bool = False) -> Iterator[Showing]:
+        if as_background or showing.is_background:
+            self.store.put(BACKGROUND, kept := self.store.prototypes.get(BACKGROUND, ())[-MOST_PROTOTYPES // 2 :])
+            self.store.add(BACKGROUND, self.select(list(showing.frames), kept, _VIEWS_OF_A_BACKGROUND))
+            self._backdrops = (*self._backdrops, thumbnail(showing.frames[-1].image))[-_MOST_BACKDROPS:]
+            self._knows_empty_scene = True
+        elif showing.seconds >= (_SHORTEST_NAMED if showing.named else _SHORTEST_SHOWING):
+            yield from showing.lesson()
+
+
+def _holds_a_card(showing: Showing) -> bool:
+    large = area(showing.frames[-1].box) > _SMALLEST_CARD_IN_A_ROOM
+    return showing.space == SHAPE and showing.seconds > _SECONDS_BETWEEN_LESSONS and large
+
+
+def _with_variants(prototype: Prototype, front_end: FrontEnd) -> Prototype:
+    if GENERAL not in prototype.vectors or GENERAL in prototype.variants:
+        return prototype
+    copies = altered_copies(decode_picture(prototype.media), np.random.default_rng(len(prototype.media)))
+    rows = [front_end.look(copy).vectors.get(GENERAL, prototype.vectors[GENERAL]) for copy in copies]
+    return replace(prototype, variants=prototype.variants | compact({GENERAL: rows}))

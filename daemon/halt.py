@@ -5,12 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from daemon.config.file import read_config, resolved
+from daemon.config.file import port_address, read_config
 from daemon.errors import Refusal
-from hw.base.link import halt_once
-from hw.create.driver import Create
+from hw.bodies.kinds import KINDS, load_class
+from hw.bodies.wheeled.port import halt_once
 from hw.devices import DeviceError
-from hw.pioneer.driver import Pioneer
 
 
 def halt(path: Path | None) -> bool:
@@ -20,18 +19,19 @@ def halt(path: Path | None) -> bool:
     else:
         file = read_config(path)
         body = {"port": "/dev/ttyUSB0", **file.table.get("body", {})}
-        body["port"] = body["port"] if "://" in body["port"] else str(resolved(file.folder, body["port"]))
-    driver = {"pioneer": Pioneer, "create2": Create}.get(str(body.get("kind")).strip().lower())
+        body["port"] = port_address(file.folder, body["port"])
+    kind = KINDS.get(str(body.get("kind")).strip().lower())
+    if not (kind and kind.driver):
+        return False
     try:
-        if driver:
-            halt_once(driver(body.get("baud")), body["port"])
+        halt_once(load_class(kind.driver)(body.get("baud")), body["port"])
     except DeviceError as error:
         raise Refusal(str(error)) from None
-    return driver is not None
+    return True
 
 
 def leave_note(body: dict[str, Any]) -> None:
-    """Under systemd, the daemon says which base it drives to the `otp halt` that follows it."""
+    """Under systemd, tells the next `otp halt` which base the daemon drove."""
     if note := _note_file():
         note.write_text(json.dumps(body))
 

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import cv2
 
-from daemon.config.file import read_config
+from daemon.config.file import port_address, read_config
 from daemon.config.settings import Settings
 from daemon.core.audience import Listener
-from daemon.core.body import driver_of
 from daemon.core.loop import Loop
 from daemon.errors import ConfigError
 from daemon.faces.http import HttpFace
@@ -54,7 +53,7 @@ def end_with_any_thread(loop: Loop) -> list[str]:
 
     def died(death: threading.ExceptHookArgs) -> None:
         dead.append(death.thread.name if death.thread else "unknown")
-        loop.body.latch(True)
+        loop.devices.latch(True)
         log.critical("the %s thread has died", dead[-1], exc_info=death.exc_value)
         loop.end()
 
@@ -82,7 +81,7 @@ def run(path: Path | None) -> int:
     faces: list[MqttFace | HttpFace] = []
     try:
         body = loop.settings.config.body
-        leave_note({"kind": body.kind, "baud": body.baud, "port": driver_of(loop.settings.config)[1]})
+        leave_note({"kind": body.kind, "baud": body.baud, "port": port_address(loop.settings.config.folder, body.port)})
         faces += [MqttFace(loop), HttpFace(loop)]
         loop.audience += [EventLog(), supervisor, reloader, *faces]
         terminal_closed = watch_terminal()

@@ -1,1 +1,1 @@
-"""The robot's body, behind a few small protocols."""
+"""Sensors, controls and bodies. Nothing here knows about learning."""

@@ -9,7 +9,7 @@ _STABLE_FOLDERS = ("serial/by-id", "v4l/by-id", "input/by-id", "serial/by-path",
 
 
 class DeviceError(Exception):
-    """What is wrong with a device and how to mend it, in words for its owner."""
+    """What is wrong with a device and how to fix it, in words for its owner."""
 
 
 def stable_name(device: Path, root: Path = Path("/dev")) -> Path:

@@ -10,11 +10,10 @@ from pathlib import Path
 from daemon.cli.here import Here
 from daemon.config.file import ConfigFile
 from daemon.config.model import Config
-from daemon.core.body import Body
+from daemon.core.devices import Devices, open_body
 from daemon.core.front_ends import FrontEndPlan
 from daemon.errors import Refusal
 from daemon.remote import Remote, Unreachable
-from daemon.soda.rovers import world_of
 from hw.controls.sound import check_sound
 from hw.devices import DeviceError
 
@@ -26,13 +25,12 @@ def examine(file: ConfigFile) -> dict[str, str]:
     config, running = here.config, here.running()
     health = here.ask("status", {})["health"] if running else _devices(config)
     checks: dict[str, Callable[[], object]] = {"mqtt": lambda: _broker(config)}
-    if config.body.kind not in ("sim", "gym") or config.camera.source == "sim":
+    if config.body.body_class.uses_camera or config.camera.source == "sim":
         checks |= {"camera": lambda: here.frames(2), "models": FrontEndPlan(config).load}
     if not running:
-        checks |= {
-            "state": lambda: _state(here),
-            **({"world": lambda: world_of(config)} if config.body.kind == "gym" else {}),
-        }
+        checks["state"] = lambda: _state(here)
+        if config.body.body_class.simulated and not config.body.body_class.channels:  # it may fail to open
+            checks["world"] = lambda: open_body(config)
     if any(step.sound for action in config.actions for step in action.steps):
         checks["sound"] = lambda: _sounds(config)
     for part, check in checks.items():
@@ -46,14 +44,14 @@ def examine(file: ConfigFile) -> dict[str, str]:
 
 def _devices(config: Config) -> dict[str, str]:
     logging.getLogger("hw").setLevel(logging.ERROR)
-    with closing(Body(config, lambda: None, lambda *_: None)) as body:
+    with closing(Devices(config, lambda: None, lambda *_: None)) as devices:
         deadline = time.monotonic() + _SECONDS_TO_CONNECT
-        while body.base and body.base.connecting and time.monotonic() < deadline:
-            body.base.heartbeat()
+        while devices.body.connecting and time.monotonic() < deadline:
+            devices.body.heartbeat()
             time.sleep(0.05)
-        for control in body.controls:
+        for control in devices.controls:
             control.tried.wait(2)
-        return {part: fault or "ok" for part, fault in body.health().items()}
+        return {part: fault or "ok" for part, fault in devices.health().items()}
 
 
 def _broker(config: Config) -> None:

@@ -7,28 +7,27 @@ from pathlib import Path
 
 from daemon.cli.output import say
 from daemon.errors import Refusal
-from hw.create.emulator import CreateEmulator
-from hw.pioneer.emulator import PioneerEmulator
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.kinds import KINDS, load_class
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
 
 
-def emulate(kind: str, folder: Path, haste: float, as_json: bool) -> None:
+def emulate(kind: str, folder: Path, speedup: float, as_json: bool) -> None:
     chassis, config = Chassis(), folder / "otp.toml"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        stage = Stage(PioneerEmulator(chassis) if kind == "pioneer" else CreateEmulator(chassis), folder, haste)
+        robot = EmulatedRobot(load_class(KINDS[kind].emulator)(chassis), folder, speedup)
         if not config.exists():
             config.write_text(
-                f'[body]\nkind = "{kind}"\nport = "{stage.port.name}"\n\n[camera]\nsource = "{stage.picture.name}"\n'
+                f'[body]\nkind = "{kind}"\nport = "{robot.port.name}"\n\n[camera]\nsource = "{robot.picture.name}"\n'
             )
     except OSError as error:
         raise Refusal(f"cannot use {folder}: {error.strerror}") from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with closing(stage), suppress(KeyboardInterrupt):
+    with closing(robot), suppress(KeyboardInterrupt):
         say(
             as_json,
-            {"port": str(stage.port), "camera": str(stage.picture), "config": str(config)},
+            {"port": str(robot.port), "camera": str(robot.picture), "config": str(config)},
             f"In another terminal: otp run --config {config}",
             "Enter puts the robot and the pucks back; Ctrl-C ends.",
         )

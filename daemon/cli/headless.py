@@ -13,11 +13,11 @@ from daemon.commands import SetMode
 from daemon.config.file import ConfigFile
 from daemon.config.model import Config
 from daemon.config.settings import Settings
+from daemon.config.tasks import choose_task
 from daemon.core.modes import IDLE
 from daemon.errors import ConfigError, Refusal
 from daemon.soda.rehearsal import rehearse, stored_practice
-from daemon.soda.tasks import choose_task
-from hw.rover import RoverError
+from hw.bodies.body import BodyError
 
 _CHECKPOINT_SECONDS = 1.0
 
@@ -28,7 +28,7 @@ def _bars() -> Progress:
 
 
 def _simulated(config: Config) -> None:
-    if config.body.kind not in ("sim", "gym"):
+    if not config.body.body_class.simulated:
         raise ConfigError(f'this needs a simulated body, body.kind = "sim" or "gym", not "{config.body.kind}"')
 
 
@@ -73,7 +73,7 @@ def evaluate(file: ConfigFile, episodes: int, seed: int, name: str | None) -> di
                 *_, run = rehearse(practice, name, (seed, 1, episode))
                 results.append((run.steps, run.reward, run.runner.decisions))
                 successes += [] if run.success is None else [run.success]
-    except RoverError as error:
+    except BodyError as error:
         raise Refusal(str(error)) from None
     means = dict(zip(("mean_steps", "mean_return", "mean_decisions"), np.mean(results, axis=0).tolist(), strict=True))
     return {"episodes": episodes, "successes": sum(successes) if successes else None, **means}

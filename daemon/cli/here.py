@@ -18,7 +18,7 @@ from daemon.commands import Answer
 from daemon.config.file import ConfigFile
 from daemon.config.model import Config
 from daemon.config.settings import Settings
-from daemon.core.body import camera_of
+from daemon.core.devices import camera_of
 from daemon.core.loop import Loop
 from daemon.core.memory import OVERRIDES
 from daemon.errors import Refusal
@@ -36,7 +36,7 @@ _SECONDS_TO_LISTEN = 3.0  # a daemon opens its socket a moment after it is ready
 
 @contextmanager
 def own_loop(settings: Settings, asleep: bool) -> Iterator[Loop]:
-    loop, whole = Loop(settings, devices=False), False
+    loop, whole = Loop(settings, open_devices=False), False
     try:
         if asleep:
             loop.stay_asleep()

@@ -8,6 +8,7 @@ from click import Argument, Choice, FloatRange, IntRange, Option
 from daemon.cli.output import PATH, say, subcommand
 from daemon.config.file import read_config
 from daemon.errors import Refusal
+from hw.bodies.kinds import KINDS
 
 _SEED = IntRange(0, 2**63 - 1)
 _TASK = Option(["--task"], help="Else soda.task.")
@@ -180,7 +181,7 @@ def calibrate(colour: str, picture: Path | None, config: Path | None, as_json: b
 
 @subcommand(
     "emulate",
-    Argument(["kind"], type=Choice(["pioneer", "create2"], case_sensitive=False)),
+    Argument(["kind"], type=Choice([name for name, kind in KINDS.items() if kind.emulator], case_sensitive=False)),
     Argument(["folder"], type=PATH, default="rehearsal", required=False),
     Option(["--haste"], type=FloatRange(0.1, 20), default=1.0, help="How much faster than real time."),
 )

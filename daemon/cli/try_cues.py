@@ -20,7 +20,7 @@ from daemon.config.model import Config
 from daemon.core.front_ends import FrontEndPlan
 from daemon.core.teaching import stored_learner
 from daemon.errors import ConfigError, Refusal
-from hw.pictures import PictureError, read_picture
+from hw.sensors.pictures import PictureError, read_picture
 
 _CLUTTER = (".", "__MACOSX", "@eaDir")
 _MOST_CORES = 4

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from daemon.config.devices import Colour
 from daemon.config.file import ConfigFile, read_config
 from daemon.config.model import Config
+from daemon.config.tasks import check_tasks
 from daemon.errors import ConfigError, explain, unknown
-from daemon.soda.tasks import check_tasks
 
 
 def load(path: Path | None) -> Config:

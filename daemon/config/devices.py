@@ -7,6 +7,11 @@ from pydantic import field_validator, model_validator
 from daemon.config.section import AnyCase, Line, Section, key
 from daemon.errors import Refusal
 from daemon.requests import read_line
+from hw.bodies import body
+from hw.bodies.kinds import KIND_NAMES, KINDS, WORLD_NAMES, load_class
+
+KindName = Annotated[Literal[KIND_NAMES], AnyCase]  # type: ignore[valid-type]
+WorldName = Annotated[Literal[WORLD_NAMES], AnyCase]  # type: ignore[valid-type]
 
 
 class Camera(Section):
@@ -23,8 +28,8 @@ class Camera(Section):
 
 
 class Body(Section):
-    kind: Annotated[Literal["none", "sim", "pioneer", "create2", "gym"], AnyCase] = key("none", "What it drives.")
-    world: Annotated[Literal["gripper", "t-maze"], AnyCase] = key("gripper", "The world of `sim`.")
+    kind: KindName = key("none", "What the robot moves with.")
+    world: WorldName = key("gripper", "The world of `sim`.")
     random_sides: bool = key(False, "In the gripper world, either puck may start on the left.")
     render: bool = key(False, "In the gripper world, draw camera frames and find the blobs in them.")
     env: str | None = key(None, "The world of `gym`, as `gymnasium.make` takes it.")
@@ -35,14 +40,17 @@ class Body(Section):
     beams_inverted: bool = key(False, "For a Pioneer whose beams read as broken while they are clear.")
 
     @model_validator(mode="after")
-    def _gym_has_a_world(self) -> Self:
-        if self.kind == "gym" and not self.env:
-            raise ValueError('kind = "gym" needs body.env, such as "MountainCar-v0"')
+    def _is_complete(self) -> Self:
+        self.body_class.check_settings(self)
         return self
 
     @property
+    def body_class(self) -> type[body.Body]:
+        return load_class((KINDS.get(self.kind) or KINDS[f"{self.kind}/{self.world}"]).body)
+
+    @property
     def physical(self) -> bool:
-        return self.kind in ("pioneer", "create2")
+        return self.body_class.physical
 
 
 class Safety(Section):
@@ -50,7 +58,9 @@ class Safety(Section):
     max_turn_rate: float = key(45, "Degrees a second.", ge=15, le=120)
     max_travel: float = key(3.5, "Metres from where a person last started or resumed it.", gt=0, le=100)
     min_clearance: float = key(0.25, "Metres that sonar must show free in the direction of travel.", ge=0, le=2)
-    min_volts: float | None = key(None, "A low battery. Without it, 11.2 for a Pioneer and 12.8 for a Create.", ge=0)
+    min_volts: float | None = key(
+        None, "Below this, it halts. Without it, 11.2 for a Pioneer and 12.8 for a Create.", ge=0
+    )
     max_stalls: int = key(4, "Stalls or bumps in a row before it waits for help.", ge=1, le=20)
     resume_motion: bool = key(False, "After a restart, let a physical base go on with nobody's go-ahead.")
 
@@ -72,7 +82,7 @@ class Gpio(Section):
     chip: str = key("pinctrl-*", "The chip's label, as `gpiodetect` shows it; `*` stands for any text.")
     debounce_seconds: float = key(0.01, "How long a line must be steady.", ge=0, le=0.2)
     outer_beam: Line | None = key(None, "A break beam's line, low while the beam is broken.")
-    inner_beam: Line | None = key(None, "Likewise.")
+    inner_beam: Line | None = key(None, "The line of the inner beam.")
 
 
 class Signals(Section):
@@ -100,7 +110,7 @@ class Button(Section):
             raise ValueError(str(refusal)) from None
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_complete(self) -> Self:
         self.only_one_of("gpio", "base", "device")
         if (self.device is None) != (self.code is None):
             raise ValueError("device and code go together")

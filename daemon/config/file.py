@@ -80,3 +80,7 @@ def state_directory(folder: Path, configured: str) -> Path:
 
 def resolved(folder: Path, path: str) -> Path:
     return folder / os.path.expanduser(path)
+
+
+def port_address(folder: Path, port: str) -> str:
+    return port if "://" in port else str(resolved(folder, port))

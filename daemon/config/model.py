@@ -108,10 +108,9 @@ class Config(Section):
         _distinct("buttons", (button.source for button in self.buttons))
         _distinct("gpio", (f"line {line}" for line in (*self.input_lines, *self.output_lines)))
         for action in self.actions:
-            if self.body.kind == "none" and any(step.needs_base for step in action.steps):
-                raise ValueError(f'actions: {action.name!r} moves the robot, but body.kind is "none"')
-            if self.body.kind == "create2" and any(step.gripper for step in action.steps):
-                raise ValueError(f"actions: {action.name!r} uses a gripper, which a Create does not have")
+            for step in action.steps:
+                if step.needs_base and (why_not := self.body.body_class.check_move(bool(step.gripper))):
+                    raise ValueError(f"actions: {action.name!r} {why_not}")
         return self
 
     @property

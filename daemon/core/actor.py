@@ -5,8 +5,8 @@ from collections.abc import Generator, Sequence
 from daemon.config.actions import Action, Step, notes
 from daemon.config.settings import Settings
 from daemon.core.audience import Audience
-from daemon.core.body import Body
-from hw.base.moves import Move
+from daemon.core.devices import Devices
+from hw.bodies.body import Move
 from hw.controls.sound import Sound
 from hw.devices import DeviceError
 
@@ -17,11 +17,11 @@ Steps = Generator[None, None, None]
 
 
 class Actor:
-    def __init__(self, settings: Settings, body: Body, audience: Audience) -> None:
+    def __init__(self, settings: Settings, devices: Devices, audience: Audience) -> None:
         self.fault: str | None = None  # of the last action
         self.action: Action | None = None  # under way
         self.task: str | None = None  # that the last action asks to have executed
-        self._settings, self._body, self._audience = settings, body, audience
+        self._settings, self._devices, self._audience = settings, devices, audience
         self._steps: Steps | None = None
         self._now = 0.0
 
@@ -73,7 +73,7 @@ class Actor:
                     yield
             finally:
                 sound.stop()
-        elif step.pulse is not None and (outputs := self._body.outputs):
+        elif step.pulse is not None and (outputs := self._devices.outputs):
             if outputs.fault:
                 raise DeviceError(outputs.fault)
             outputs.play(step.pulse, [step.seconds])
@@ -86,8 +86,8 @@ class Actor:
         self.task = step.task
 
     def _play(self, tune: Sequence[tuple[int, float]]) -> Steps:
-        if self._body.base or self._settings.config.signals.buzzer is not None:
-            self._body.play(tune)
+        if self._devices.body.has_speaker or self._settings.config.signals.buzzer is not None:
+            self._devices.play(tune)
             yield from self._hold(self._settings.config.signals.buzzer, sum(seconds for _, seconds in tune))
 
     def _hold(self, line: int | None, seconds: float) -> Steps:
@@ -95,8 +95,8 @@ class Actor:
         try:
             yield from self._wait(seconds)
         finally:
-            if self._body.outputs and line is not None:
-                self._body.outputs.lower(line)
+            if self._devices.outputs and line is not None:
+                self._devices.outputs.lower(line)
 
     def _wait(self, seconds: float) -> Steps:
         end = self._now + seconds
@@ -104,12 +104,11 @@ class Actor:
             yield
 
     def _move(self, moves: Sequence[Move]) -> Steps:
-        if base := self._body.base:
-            run = base.start(moves)
-            try:
-                while not run.ended:
-                    yield
-            finally:
-                base.abandon()
-            if cause := run.fault or run.blocked:
-                raise DeviceError(f"the action was cut short: {cause}")
+        motion = self._devices.body.move(moves)
+        try:
+            while not motion.ended:
+                yield
+        finally:
+            self._devices.body.cancel_move()
+        if cause := motion.fault or motion.blocked:
+            raise DeviceError(f"the action was cut short: {cause}")

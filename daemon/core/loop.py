@@ -15,8 +15,8 @@ from daemon.commands import Answer, Command
 from daemon.config.settings import Settings
 from daemon.core.answers import LAST_ANSWER, LastAnswer
 from daemon.core.audience import Audience, Plain
-from daemon.core.body import Body
 from daemon.core.buttons import Buttons
+from daemon.core.devices import Devices
 from daemon.core.memory import OVERRIDES, POSITION, UNDO, Memory, load_or_default
 from daemon.core.modes import IDLE, STOPPED
 from daemon.core.robot import Position, Robot, Undoable
@@ -34,9 +34,11 @@ _STATUS_SECONDS, _HOLD_SECONDS, _IDLE_SECONDS, _LONGEST_CHECKPOINT = 0.05, 0.005
 
 
 class Loop:
-    """`submit`, `call`, `status`, `config` and `end` are for any thread. Without `devices`, none is opened."""
+    """`submit`, `call`, `status`, `config` and `end` are for any thread. `open_devices` includes the camera."""
 
-    def __init__(self, settings: Settings, devices: bool = True, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, settings: Settings, open_devices: bool = True, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self.settings, self.clock, self.audience = settings, clock, Audience()
         self.status: Plain = {}
         self._published, self._held_since = self.status, math.inf
@@ -55,8 +57,8 @@ class Loop:
             stored = self.directory.load()
             settings.restore(stored.get(OVERRIDES, {}))
             self._buttons = Buttons(settings.config.buttons, self._press, self._wake, clock)
-            self.body = Body(settings.config, self._wake, self._buttons.changed, devices)
-            self.robot = Robot(settings, self.body, self.audience, self._wake)
+            self.devices = Devices(settings.config, self._wake, self._buttons.changed, open_devices)
+            self.robot = Robot(settings, self.devices, self.audience, self._wake)
             self.robot.undoable = load_or_default(Undoable, stored.get(UNDO))
             self.memory = Memory(self.robot, self.directory, stored, lambda: self._show_life(clock()))
         except BaseException:
@@ -67,7 +69,7 @@ class Loop:
         self._saved_position = load_or_default(Position, stored.get(POSITION))
         if self._latched:
             self.robot.stop()
-        self.audience += [Signaller(settings, self.body), self._buttons]
+        self.audience += [Signaller(settings, self.devices), self._buttons]
 
     def go_back(self) -> None:
         """To the mode that was saved."""
@@ -97,7 +99,7 @@ class Loop:
             return reply({"ok": True, "id": request.id, **self.status})
         with self._lock:
             if stopping := isinstance(command, table.Stop):
-                self.body.latch(True)
+                self.devices.latch(True)
             admitted = self._pending < MOST_PENDING or (stopping and not self._stops_pending)
             self._pending += admitted
             self._stops_pending += admitted and stopping
@@ -150,20 +152,19 @@ class Loop:
 
     def close(self, save: bool = True) -> str | None:
         """Gives the reason if the state could not be saved."""
-        self.body.latch(True)
+        self.devices.latch(True)
         if save:
             self.robot.teaching.finish()
             self._hand_over(even_mid_episode=True)
         self.robot.close()
-        self.body.close()
+        self.devices.close()
         self._keeper.close()
         self.directory.close()
         return self._keeper.fault
 
     def _show_life(self, now: float) -> None:
-        if self.body.base:
-            position = self.robot.position
-            self.body.base.heartbeat(in_use=position.mode not in (IDLE, STOPPED) and not position.waiting)
+        position = self.robot.position
+        self.devices.body.heartbeat(in_use=position.mode not in (IDLE, STOPPED) and not position.waiting)
         for listener in self.audience:
             listener.on_progress(now)
 
@@ -223,7 +224,7 @@ class Loop:
             elif self._stops_pending:
                 raise Refusal("a later stop has overtaken this release")
             elif self.robot.position.mode == STOPPED:
-                self.body.latch(False)
+                self.devices.latch(False)
         return self.robot.apply(command, now)
 
     def _answer(self, reply: Reply, answer: Answer, unsaved: str | None, stopping: bool = False) -> None:

@@ -10,7 +10,8 @@ from daemon.commands import Answer, Command
 from daemon.config.settings import Settings
 from daemon.core.actor import Actor
 from daemon.core.audience import Audience, Plain
-from daemon.core.body import Body
+from daemon.core.blob_sensor import CameraBlobs
+from daemon.core.devices import Devices
 from daemon.core.front_ends import FrontEndPlan
 from daemon.core.modes import (
     AFTER_NEXT,
@@ -30,14 +31,13 @@ from daemon.core.vision import Vision
 from daemon.errors import Refusal
 from daemon.names import find
 from daemon.soda.practice import soda_section
-from daemon.soda.rovers import rover_of
 from daemon.soda.roving import Roving
 from daemon.state.backups import Edit
 from daemon.state.learning import OTP, SODA, remove_cue
 from daemon.state.store import Sections
-from hw.rover import RoverError
-from hw.sim.card_camera import CardCamera
-from hw.sim.cards import CARDS
+from hw.bodies.body import BodyError
+from hw.sensors.card_camera import CardCamera
+from hw.sensors.cards import CARDS
 
 _ACTING_SECONDS = 0.02
 
@@ -63,14 +63,15 @@ class Undoable(Stored):
 class Robot:
     """For the control loop's thread alone."""
 
-    def __init__(self, settings: Settings, body: Body, audience: Audience, wake: Callable[[], None]) -> None:
-        self.settings, self.body, self.audience = settings, body, audience
+    def __init__(self, settings: Settings, devices: Devices, audience: Audience, wake: Callable[[], None]) -> None:
+        self.settings, self.devices, self.audience = settings, devices, audience
         self.position, self.undoable = Position(), Undoable()
         self.backup_edits: list[Edit] = []  # for the next save
         self.world_fault: str | None = None
-        self.vision = Vision(body.camera, FrontEndPlan(settings.config), wake)
-        self.roving = Roving(settings, rover_of(settings, body, self.vision), wake, audience)
-        self._actor = Actor(settings, body, audience)
+        self.vision = Vision(devices.camera, FrontEndPlan(settings.config), wake)
+        devices.body.attach(CameraBlobs(self.vision, settings, devices.inputs))
+        self.roving = Roving(settings, devices.body, wake, audience)
+        self._actor = Actor(settings, devices, audience)
         self.load({})
 
     def load(self, stored: Sections) -> None:
@@ -97,7 +98,7 @@ class Robot:
             self.position = saved
 
     def stop(self) -> None:
-        self.body.latch(True)
+        self.devices.latch(True)
         self._move_to(Position(STOPPED))
 
     def rest(self) -> None:
@@ -106,8 +107,7 @@ class Robot:
 
     def configure(self) -> None:
         self.teaching.configure()
-        if self.body.base:
-            self.body.base.limits = self.settings.config.safety
+        self.devices.body.set_limits(self.settings.config.safety)
         if self.roving.practice:
             self.roving.practice.configure(self.settings.config)
 
@@ -159,9 +159,9 @@ class Robot:
                     raise Refusal("the robot is stopped" if position.mode == STOPPED else "nothing waits to be resumed")
                 self._ask_for(position.resume, position.task, now, resuming=True)
             case table.Show(card):
-                if not isinstance(self.body.camera, CardCamera):
+                if not isinstance(self.devices.camera, CardCamera):
                     raise Refusal('cards are shown to a simulated camera: set camera.source = "sim"')
-                self.body.camera.show(find("card", card, CARDS) if card else None)
+                self.devices.camera.show(find("card", card, CARDS) if card else None)
             case _:
                 return self.teaching.apply(command, now)
         return {"mode": self.position.mode}
@@ -200,12 +200,12 @@ class Robot:
         )
         if self.position.mode == OBSERVE and self.teaching.learner.recogniser.full:
             faults["cues"] = "the robot knows as many cues as it can: `forget` or `merge` some before showing another"
-        simulated = config.body.kind in ("sim", "gym") and self.position.mode not in OTP_MODES
+        blind = not config.body.body_class.uses_camera and self.position.mode not in OTP_MODES
         sight = {"camera": self.vision.fault(), "models": self.vision.model_fault or self.vision.plan.absence()}
-        return ({} if simulated else sight) | self.body.health() | {part: why for part, why in faults.items() if why}
+        return ({} if blind else sight) | self.devices.health() | {part: why for part, why in faults.items() if why}
 
     def close(self) -> None:
-        self.body.latch(True)
+        self.devices.latch(True)
         self.roving.close()
         self.vision.close()
 
@@ -232,11 +232,11 @@ class Robot:
             self.roving.pause()
             self.position = Position(position.mode, position.task, position.before, str(why), position.mode)
             self.audience.event("waiting", mode=position.mode, why=str(why))
-        except RoverError as error:
+        except BodyError as error:
             self._lose_world(error)
         return None
 
-    def _lose_world(self, error: RoverError) -> None:
+    def _lose_world(self, error: BodyError) -> None:
         if self.roving.practice:
             self.roving.practice.abandon_episode()
         self._move_to(Position())
@@ -244,7 +244,7 @@ class Robot:
         self.audience.event("fault", error=str(error))
 
     def _ask_for(self, mode: str, task: str | None, now: float, resuming: bool = False) -> None:
-        position, base = self.position, self.body.base
+        position, body = self.position, self.devices.body
         if mode == STOPPED:
             return self.stop()
         if position.mode == STOPPED:
@@ -253,12 +253,12 @@ class Robot:
             raise Refusal(f"{mode} takes no task")
         if mode == position.mode and task in (None, position.task) and not position.waiting:
             return None
-        if mode in SODA_MODES and base and not base.connecting and (fault := self.roving.body_fault()):
+        if mode in SODA_MODES and not body.connecting and (fault := body.fault()):
             raise Refusal(fault)
         self._switch(mode, task, now)
         if position.waiting and not (resuming and self.teaching.sent_out()):
             self.teaching.learner.interrupt()  # a person asks for it, so a cue that is in view may act
-        return base.start_from_here() if base else None
+        return body.reset_travel()
 
     def _run_on(self, mode: str, task: str | None, now: float, otherwise: str) -> None:
         try:

@@ -2,7 +2,7 @@
 
 from daemon.config.settings import Settings
 from daemon.core.audience import Listener, Plain
-from daemon.core.body import Body, rhythm
+from daemon.core.devices import Devices, rhythm
 from daemon.core.modes import OTP_MODES, STOPPED, TRAIN
 
 _GAP = (0, 0.15)
@@ -10,8 +10,8 @@ _LONG, _SHORT, _BLIP = [(72, 0.4), _GAP], [(84, 0.1), _GAP], [(96, 0.04)]
 
 
 class Signaller(Listener):
-    def __init__(self, settings: Settings, body: Body) -> None:
-        self._settings, self._body = settings, body
+    def __init__(self, settings: Settings, devices: Devices) -> None:
+        self._settings, self._devices = settings, devices
         self._cue: str | None = None
         self._actions: list[str] = []
 
@@ -30,9 +30,9 @@ class Signaller(Listener):
             self._signal(_SHORT * min(8, 1 + self._actions.index(event["action"])))
 
     def _signal(self, notes: list[tuple[int, float]]) -> None:
-        signals, body = self._settings.config.signals, self._body
+        signals, devices = self._settings.config.signals, self._devices
         for line in signals.led, signals.buzzer:
-            if body.outputs and line is not None:
-                body.outputs.play(line, rhythm(notes))
-        if body.base and signals.base_beeper:
-            body.base.play(notes)
+            if devices.outputs and line is not None:
+                devices.outputs.play(line, rhythm(notes))
+        if signals.base_beeper:
+            devices.body.play(notes)

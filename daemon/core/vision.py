@@ -19,7 +19,7 @@ from algorithms.otp.source import Job
 from daemon.core.front_ends import FrontEndPlan
 from daemon.errors import Refusal
 from daemon.heap import give_back
-from hw.cameras.camera import Camera
+from hw.sensors.camera import Camera
 
 log = logging.getLogger(__name__)
 

@@ -32,7 +32,7 @@ def draw_soda(config: Config, learning: Sections, folder: Path) -> Iterator[Path
         if figure:
             figure.savefig(path := folder / f"{name}.png")
             yield path
-    if config.body.kind in ("sim", "pioneer") and learner.has_policy(task := section.standing.task or ""):
+    if config.body.body_class.simulator and learner.has_policy(task := section.standing.task or ""):
         practice = stored_practice(config, learning)
         scenes = [practice.world and practice.world.scene() for _ in rehearse(practice, task, (0, 1, 0))]
         first, *rest = _frames([scene for scene in scenes if scene])

@@ -8,8 +8,9 @@ from algorithms.soda.conditions import Condition
 from algorithms.soda.progress import Progress
 from algorithms.soda.task import TASK, Task
 from daemon.config.model import Config
+from daemon.config.tasks import choose_task, tasks_of, world_scores
 from daemon.soda.section import Standing
-from daemon.soda.tasks import WORLD, choose_task, tasks_of, world_scores
+from hw.bodies.body import WORLD_TASK
 
 _ASIDE = "\n"  # no task's name holds a control character
 
@@ -54,7 +55,7 @@ def _plain(condition: str | None) -> str:
 def _goal(config: Config, task: Task) -> str:
     """Empty where only a person can say."""
     ships = task.name not in (own.name for own in config.tasks)
-    return WORLD if task.name == WORLD and ships else _plain(task.condition)
+    return WORLD_TASK if task.name == WORLD_TASK and ships else _plain(task.condition)
 
 
 def _setting(config: Config, task: Task) -> str:

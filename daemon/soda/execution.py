@@ -6,16 +6,16 @@ from algorithms.soda.conditions import Condition
 from algorithms.soda.replay import Replay
 from algorithms.soda.task import Task
 from daemon.config.model import Config
+from daemon.config.tasks import WORLD, scorer
 from daemon.core.modes import Waits
-from daemon.soda.rovers import usable
-from daemon.soda.tasks import WORLD, scorer
-from hw.rover import Rover
+from daemon.soda.body import usable
+from hw.bodies.body import Body
 
 
 class Execution:
     """A step machine. It learns nothing."""
 
-    def __init__(self, config: Config, rover: Rover, task: Task, runner: TaskRunner) -> None:
+    def __init__(self, config: Config, rover: Body, task: Task, runner: TaskRunner) -> None:
         self.task, self.runner = task, runner
         self.steps, self.reward = 0, 0.0
         self.ended = False

@@ -14,15 +14,14 @@ from algorithms.soda.progress import Progress
 from algorithms.soda.task import BABBLE, OPTIONS, TASK, LearnerSetup, Score, Step, Task
 from daemon.commands import Answer
 from daemon.config.model import Config
+from daemon.config.tasks import PERSON, WORLD, choose_task, scorer, tasks_of, world_scores
 from daemon.core.audience import Audience, Plain
 from daemon.core.modes import AFTER_PHASE, Waits
 from daemon.errors import Refusal
+from daemon.soda.body import begin_episode, setup_of, usable
 from daemon.soda.edits import current_progress, follow_edits
-from daemon.soda.rovers import begin_episode, setup_of, usable
 from daemon.soda.section import SavedBody, Section, Standing
-from daemon.soda.tasks import PERSON, WORLD, choose_task, scorer, tasks_of, world_scores
-from hw.rover import Outcome, Rover, World
-from hw.sim.gripper import GripperWorld
+from hw.bodies.body import Body, Outcome, World
 
 _BUDGETS = {"default": {BABBLE: 1000, OPTIONS: 1500}, "paper": {BABBLE: 5000, OPTIONS: 10_000}}
 _FAILURES_BEFORE_HELP = 30
@@ -76,12 +75,12 @@ class Practice:
     """A step machine. Raises Refusal where the stored learning is for another body, ValueError if damaged."""
 
     def __init__(
-        self, config: Config, rover: Rover, stored: Snapshot | None, submit: Submit, audience: Audience
+        self, config: Config, rover: Body, stored: Snapshot | None, submit: Submit, audience: Audience
     ) -> None:
         self.config, self.rover, self._submit, self._audience = config, rover, submit, audience
         self.world = rover if isinstance(rover, World) else None
         self.revision = 0
-        env = [config.body.env or ""] * (config.body.kind == "gym")
+        env = [rover.variant] if rover.variant else []
         self._body = SavedBody(list(rover.channels), list(rover.primitives), env)
         self.standing = Standing(config.soda.seed)
         self.learner = _LEARNERS[config.profile].new(setup_of(rover), config.soda.seed)
@@ -101,7 +100,7 @@ class Practice:
 
     @property
     def resumes_exactly(self) -> bool:
-        return self.config.body.kind != "gym" or self.standing.episode_steps is None
+        return not self.world or self.world.can_snapshot or self.standing.episode_steps is None
 
     def choose_task(self, name: str | None) -> Task:
         return choose_task(self.config, name or self.config.soda.task or self.standing.task)
@@ -299,8 +298,7 @@ class Practice:
         if score.terminal or world_ends or (not by_world and standing.episode_steps >= config.soda.episode_steps):
             self.learner.end(score)
             self._end_episode(score.success, scorer(config, self.learner.task))
-        elif config.paper and standing.phase != TASK and isinstance(self.world, GripperWorld) and self.world.stalled:
-            self.world.teleport()
+        elif config.paper and standing.phase != TASK and self.world and self.world.teleport_if_stalled():
             self._in_step = False
 
     def _end_episode(self, success: bool | None, judge: str) -> None:

@@ -5,19 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 from daemon.config.model import Config
 from daemon.core.audience import Audience
+from daemon.core.devices import open_body
 from daemon.errors import Refusal
+from daemon.soda.body import begin_episode
 from daemon.soda.execution import Execution
 from daemon.soda.practice import Practice, soda_section
-from daemon.soda.rovers import begin_episode, world_of
 from daemon.state.store import Sections
 
 
 def stored_practice(config: Config, learning: Sections) -> Practice:
     """What a Pioneer has learned is rehearsed in the gripper world."""
-    body = config.body if config.body.kind in ("sim", "gym") else config.body.model_copy(update={"kind": "sim"})
+    body = config.body.model_copy(update={"kind": config.body.body_class.simulator or config.body.kind})
     config = config.model_copy(update={"body": body, "soda": config.soda.model_copy(update={"alternate_with": None})})
-    world = world_of(config)
-    assert world
+    world = open_body(config)
     return Practice(config, world, learning.get(soda_section(config.profile)), ThreadPoolExecutor(1).submit, Audience())
 
 

@@ -8,16 +8,15 @@ from algorithms.snapshot import Snapshot
 from algorithms.soda.task import BABBLE, Task
 from daemon.commands import Answer
 from daemon.config.settings import Settings
+from daemon.config.tasks import PERSON
 from daemon.core.audience import Audience
 from daemon.core.modes import EXECUTE, Waits
 from daemon.errors import Refusal
 from daemon.heap import give_back
+from daemon.soda.body import begin_episode
 from daemon.soda.execution import Execution
 from daemon.soda.practice import Feedback, Practice, no_effect
-from daemon.soda.rovers import begin_episode
-from daemon.soda.tasks import PERSON
-from hw.base.rover import BaseRover
-from hw.rover import Rover
+from hw.bodies.body import Body
 
 _WATCHABLE_STEP_SECONDS = 0.05  # a simulated `execute` is for people to watch
 _STILL_AFTER_FEEDBACK_SECONDS = 0.8  # so that the second of a double press finds no new move to judge
@@ -25,7 +24,7 @@ _SECONDS_TO_WAKE = 10.0  # for the base and the camera, at the start of a run
 
 
 class Roving:
-    def __init__(self, settings: Settings, rover: Rover | None, wake: Callable[[], None], audience: Audience) -> None:
+    def __init__(self, settings: Settings, rover: Body, wake: Callable[[], None], audience: Audience) -> None:
         self.rover = rover
         self.practice: Practice | None = None
         self.misfit: str | None = None  # why the stored learning cannot be used
@@ -40,7 +39,7 @@ class Roving:
     def load(self, stored: Snapshot | None) -> None:
         self.practice = self.misfit = None
         try:
-            if self.rover:
+            if self.rover.primitives:
                 self.practice = Practice(self._settings.config, self.rover, stored, self._submit, self._audience)
         except Refusal as refusal:
             self.misfit = str(refusal)
@@ -55,9 +54,6 @@ class Roving:
         if mode != BABBLE and practice.learner.steps < 2:
             raise Refusal(f"{mode} needs a map of the sensors: babble first")
         return task
-
-    def body_fault(self) -> str | None:
-        return self.rover.fault() if isinstance(self.rover, BaseRover) else None
 
     def enter(self, mode: str, task: Task, now: float) -> None:
         practice = self.practice
@@ -92,9 +88,9 @@ class Roving:
         if waits := self._waits:
             self._waits = None
             raise waits
-        if self._patient_until and practice.rover.sense() is not None and not self.body_fault():
+        if self._patient_until and practice.rover.sense() is not None and not self.rover.fault():
             self._patient_until = 0.0
-        if fault := self.body_fault():
+        if fault := self.rover.fault():
             if now < self._patient_until:
                 return None
             raise Waits(fault)
@@ -130,7 +126,7 @@ class Roving:
         self._refits.shutdown(wait=False, cancel_futures=True)
 
     def _judge(self, execution: Execution, rewarded: bool) -> Feedback:
-        if rewarded and execution.judge != PERSON and not isinstance(self.rover, BaseRover):
+        if rewarded and execution.judge != PERSON and self.rover.simulated:
             return no_effect(rewarded, execution.task, execution.judge)
         if execution.ended or (rewarded and not execution.steps):
             raise Refusal(
@@ -148,7 +144,7 @@ class Roving:
             return 0
         if now < self._step_due:
             return self._step_due - now
-        self._step_due = now + _WATCHABLE_STEP_SECONDS * (not isinstance(self.rover, BaseRover))
+        self._step_due = now + _WATCHABLE_STEP_SECONDS * (self.rover.simulated)
         return 0 if execution.step() else None
 
     def _submit(self, job: Callable[[], Any]) -> Future[Any]:

@@ -9,8 +9,8 @@ from algorithms.snapshot import Count, GeneratorState, Stored, key, require
 from algorithms.soda.arrays import LARGEST, Vector
 from algorithms.soda.conditions import Condition
 from algorithms.soda.task import BABBLE, PHASES, LearnerSetup, Phase
-from hw.sim.gripper import GripperWorld
-from hw.sim.maze import MazeWorld, in_the_maze
+from hw.bodies.sim.gripper import GripperWorld
+from hw.bodies.sim.maze import MazeWorld, in_the_maze
 
 _FARTHEST = 100  # metres; no simulated world is nearly so large
 

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from hw.controls.reader import POLL_SECONDS, Reopening
+from hw.controls.device_thread import POLL_SECONDS, DeviceThread
 from hw.devices import DeviceError, access_fault
 
 
@@ -38,7 +38,7 @@ def _request(label: str, lines: Sequence[int], **settings: Any) -> Any:
     raise DeviceError(f"no GPIO chip is labelled {label!r}: {known}")
 
 
-class Inputs(Reopening):
+class Inputs(DeviceThread):
     """Switches to ground. One that is closed at the start is in `active`, but is not reported as a change."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Inputs(Reopening):
                     self._on_change(f"gpio {line}", active)
 
 
-class Outputs(Reopening):
+class Outputs(DeviceThread):
     """Plays rhythms in its own thread, so that a pulse ends on time whatever the control loop does."""
 
     def __init__(self, label: str, lines: Sequence[int]) -> None:

@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from hw.controls.reader import POLL_SECONDS, Reopening
+from hw.controls.device_thread import POLL_SECONDS, DeviceThread
 from hw.devices import DeviceError, access_fault, stable_name
 
 
-class Keys(Reopening):
+class Keys(DeviceThread):
     """`device` is a path, or part of a name: a Bluetooth clicker has no stable path."""
 
     def __init__(self, device: str, codes: Sequence[str], on_change: Callable[[str, bool], None]) -> None:

@@ -8,7 +8,7 @@ from hw.devices import DeviceError
 
 
 def check_sound(file: Path) -> None:
-    """What aplay does not recognise, an MP3 for one, it plays as loud noise."""
+    """aplay would play a format that it does not know, such as MP3, as loud noise."""
     try:
         with file.open("rb") as sound:
             header = sound.read(12)
@@ -34,9 +34,9 @@ class Sound:
     def playing(self) -> bool:
         if self._player.poll() is None:
             return True
-        complaint = self._player.communicate()[1].decode(errors="replace").strip()
+        message = self._player.communicate()[1].decode(errors="replace").strip()
         if self._player.returncode:
-            raise DeviceError(f"cannot play {self._file}: {complaint[-200:]}")
+            raise DeviceError(f"cannot play {self._file}: {message[-200:]}")
         return False
 
     def stop(self) -> None:

@@ -3,7 +3,7 @@ import pytest
 
 from algorithms.otp.trainer import FeedbackError
 from algorithms.otp.trials import PUNISHMENT, REWARD, SILENCE
-from hw.sim.cards import CARDS
+from hw.sensors.cards import CARDS
 from tests.rig.classroom import ACTIONS, Classroom
 
 

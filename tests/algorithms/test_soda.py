@@ -6,10 +6,10 @@ from algorithms.soda import replay
 from algorithms.soda.arrays import NO_ACTION
 from algorithms.soda.conditions import Condition
 from daemon.config.devices import Colours
-from daemon.soda.tasks import SHIPPED
-from hw.sim.gripper import GripperWorld
-from hw.sim.gripper_optics import blobs as ideal_blobs
-from hw.sim.gripper_view import view
+from hw.bodies.puck_robot import GRIPPER_TASKS
+from hw.bodies.sim.gripper import GripperWorld
+from hw.bodies.sim.gripper_optics import blobs as ideal_blobs
+from hw.bodies.sim.gripper_view import view
 from tests.benchmarks.soda_script import scripted
 from tests.rig.soda import practice_of, through_the_codec, train
 
@@ -41,7 +41,7 @@ def test_a_run_restored_in_each_phase_ends_as_an_unbroken_one(profile, world, un
 @pytest.mark.parametrize("colour", ["red", "blue"])
 def test_the_shipped_conditions_agree_with_the_world(colour):
     world, agreed = GripperWorld(goal=colour), []
-    conditions = [Condition(SHIPPED[f"fetch-{name}"], world.channels) for name in ("red", "blue")]
+    conditions = [Condition(GRIPPER_TASKS[f"fetch-{name}"], world.channels) for name in ("red", "blue")]
     for seed in range(30):
         world.reset(seed)
         (history := replay.Replay(10)).add(world.sense(), NO_ACTION)

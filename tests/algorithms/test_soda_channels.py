@@ -8,7 +8,7 @@ import pytest
 from algorithms.soda.conditions import Condition
 from daemon.errors import Refusal
 from daemon.soda.practice import check_soda_section
-from hw.sim.gripper import GripperWorld
+from hw.bodies.sim.gripper import GripperWorld
 from tests.rig.soda import practice_of, through_the_codec, train
 
 REVERSED = tuple(range(9, -1, -1))
@@ -42,7 +42,7 @@ def trained(request):
 
 
 def rewired(practice, order):
-    with patch("tests.rig.soda.world_of", lambda _: Rewired(order)):
+    with patch("tests.rig.soda.open_body", lambda _: Rewired(order)):
         return practice_of(table_of(practice.config.profile), through_the_codec(practice.snapshot()), reflex=None)
 
 

@@ -11,8 +11,8 @@ from algorithms.otp.still.source import StillSource
 from algorithms.otp.still.spaces import SPACES
 from algorithms.otp.store import Prototype, PrototypeStore
 from daemon import models
-from hw.pictures import read_picture
-from hw.sim.cards import Showing
+from hw.sensors.cards import Showing
+from hw.sensors.pictures import read_picture
 from tests.benchmarks.recognition import default_front_end
 from tests.rig.photos import files_by_cue
 

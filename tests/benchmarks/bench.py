@@ -16,8 +16,8 @@ from daemon.remote import Remote
 from daemon.soda.practice import soda_section
 from daemon.state import store
 from daemon.state.learning import Part
-from hw.pictures import read_picture
-from hw.sim.cards import CARDS
+from hw.sensors.cards import CARDS
+from hw.sensors.pictures import read_picture
 from tests.benchmarks.recognition import default_front_end
 from tests.benchmarks.teaching import filmed, hand
 from tests.rig.broker import Mosquitto

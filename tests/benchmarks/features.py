@@ -13,10 +13,10 @@ from algorithms.soda.progress import Progress
 from daemon.commands import COMMANDS
 from daemon.local import ask_daemon
 from daemon.requests import read_line
-from hw.pioneer.emulator import PioneerEmulator
-from hw.sim.cards import CARDS
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.pioneer.emulator import PioneerEmulator
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
+from hw.sensors.cards import CARDS
 from tests.benchmarks.bench import OTP, Bench, round_trips, timed
 from tests.rig.photos import CUES, files_by_cue
 from tests.rig.robot import environment
@@ -68,7 +68,7 @@ class Interfaces:
         buttons = [{"device": "bench", "code": code, "press": line} for line, code in self.keys.items()]
         body = {"kind": "pioneer", "port": "port"}
         self.rex = rex = bench.robot(cues, practice, camera={"source": "sim"}, body=body, buttons=buttons)
-        self.stage = bench.enter_context(closing(Stage(PioneerEmulator(Chassis()), rex.folder)))
+        self.stage = bench.enter_context(closing(EmulatedRobot(PioneerEmulator(Chassis()), rex.folder)))
         self.cli("export all.otp")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": (rex.folder / "log").open("w")}
         daemon = [sys.executable, "-m", "tests.benchmarks.pressing", "run"]

@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 
-from hw.sim.gripper import GripperWorld
+from hw.bodies.sim.gripper import GripperWorld
 
 
 class Gripper(gymnasium.Env):

@@ -3,9 +3,9 @@
 import time
 from contextlib import closing
 
-from hw.pioneer.emulator import PioneerEmulator
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.pioneer.emulator import PioneerEmulator
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
 from tests.benchmarks.bench import Bench
 
 EPISODES, HASTE = 20, 12
@@ -18,7 +18,7 @@ if __name__ == "__main__":
             f"steps in {time.monotonic() - start:.0f} s",
         )
         rex.configure(body={"kind": "pioneer", "port": "port"}, camera={"source": "camera.bmp"})
-        stage = bench.enter_context(closing(Stage(PioneerEmulator(chassis := Chassis(100)), rex.folder, HASTE)))
+        stage = bench.enter_context(closing(EmulatedRobot(PioneerEmulator(chassis := Chassis(100)), rex.folder, HASTE)))
         rex.start()
         delivered, steps = [], []
         for _ in range(EPISODES):

@@ -10,8 +10,8 @@ from algorithms.otp.recogniser import CueRecogniser
 from daemon.config.checking import checked
 from daemon.config.file import ConfigFile
 from daemon.core.front_ends import FrontEndPlan
-from hw.pictures import read_picture
-from hw.sim.cards import CARDS, Showing
+from hw.sensors.cards import CARDS, Showing
+from hw.sensors.pictures import read_picture
 from tests.benchmarks.peer import Peer
 from tests.rig.photos import CUES, files_by_cue, held_up, noisy, perturbed, room
 

@@ -16,10 +16,10 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from hw.create.emulator import CreateEmulator
-from hw.create.packets import drive_wheels
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.create.emulator import CreateEmulator
+from hw.bodies.create.packets import drive_wheels
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
 from tests.benchmarks.bench import OTP, Bench, rng, round_trips, timed
 from tests.benchmarks.teaching import filmed
 from tests.rig.broker import eventually
@@ -117,7 +117,7 @@ def stopping(bench):
     """A Create's stream carries its buttons, so a press is timed from the frame that holds it."""
     body, buttons = {"kind": "create2", "port": "port"}, [{"base": "spot", "press": "stop"}]
     rex = bench.robot(24, camera=bench.busy_camera(), body=body, buttons=buttons)
-    stage = bench.enter_context(closing(Stage(CreateEmulator(Chassis()), rex.folder)))
+    stage = bench.enter_context(closing(EmulatedRobot(CreateEmulator(Chassis()), rex.folder)))
     refitting = "from tests.benchmarks.refitting import keep_refitting; keep_refitting(); import daemon.__main__"
     rex.process = subprocess.Popen(
         [sys.executable, "-c", refitting, "run"], cwd=rex.folder, env=environment(), stderr=subprocess.DEVNULL
@@ -133,10 +133,10 @@ def stopping(bench):
         for _ in range(100):
             rex.ask("mode", mode="observe")
             rex.pause(rng.uniform(0.1, 0.17))
-            stage.heard, pressed[:] = [], [time.monotonic()] * (way == "MQTT")
+            stage.received, pressed[:] = [], [time.monotonic()] * (way == "MQTT")
             rex.ask("stop") if way == "MQTT" else stage.controller.buttons.add("spot")
             delays.append(
-                eventually(lambda: [at for at, data in stage.heard if drive_wheels(0, 0) in data])[0] - pressed[0]
+                eventually(lambda: [at for at, data in stage.received if drive_wheels(0, 0) in data])[0] - pressed[0]
             )
             stage.controller.buttons.clear()
             rex.until(lambda status: status["mode"] == "stopped")

@@ -13,8 +13,8 @@ from daemon.config.file import ConfigFile
 from daemon.config.settings import Settings
 from daemon.core.loop import Loop
 from daemon.requests import Request, read_line
-from hw.cameras.camera import Frame
-from hw.sim.cards import CARDS
+from hw.sensors.camera import Frame
+from hw.sensors.cards import CARDS
 
 DAYS, SODA_STEPS_A_DAY, SECONDS_A_STEP = int(sys.argv[1]) if sys.argv[1:] else 30, 5_000, 1.5
 TABLE = {
@@ -31,7 +31,7 @@ class Month:
     def __init__(self, folder):
         self.now, self.rng = 0.0, np.random.default_rng(0)
         self.loop = loop = Loop(Settings(ConfigFile(Path(folder, "otp.toml"), TABLE)), clock=lambda: self.now)
-        camera, world = loop.body.camera, loop.robot.roving.rover
+        camera, world = loop.devices.camera, loop.robot.roving.rover
         start = world.start
         camera.frame = lambda *_: (
             time.sleep(0.001),

@@ -8,7 +8,7 @@ from multiprocessing import get_context
 import numpy as np
 
 from algorithms.gng import GasRules, GrowingNeuralGas
-from hw.sim.gripper import GripperWorld
+from hw.bodies.sim.gripper import GripperWorld
 from tests.benchmarks.soda_script import score_script
 from tests.rig.soda import practice_of, score, train
 

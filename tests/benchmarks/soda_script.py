@@ -1,6 +1,6 @@
 """A hand-written solution of the gripper task from the ten sensor numbers: the yardstick for steps an episode."""
 
-from hw.rover import FRAME_WIDTH, GRIPPER_CHANNELS, GRIPPER_PRIMITIVES
+from hw.bodies.puck_robot import FRAME_WIDTH, GRIPPER_CHANNELS, GRIPPER_PRIMITIVES
 
 AT_THE_WALL = 10_500  # green pixels
 

@@ -8,8 +8,8 @@ from itertools import chain
 import cv2
 import numpy as np
 
-from hw.pictures import read_picture
-from hw.sim.cards import CARDS
+from hw.sensors.cards import CARDS
+from hw.sensors.pictures import read_picture
 from tests.benchmarks.peer import Peer
 from tests.benchmarks.recognition import default_front_end
 from tests.rig.classroom import ACTIONS, FPS, Classroom

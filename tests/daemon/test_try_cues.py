@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from hw.sim.cards import Showing
+from hw.sensors.cards import Showing
 from tests.rig.robot import otp
 
 

@@ -7,18 +7,19 @@ import psutil
 import pytest
 
 from daemon.config.devices import Safety
-from hw.base import link
-from hw.base.link import Base
-from hw.base.moves import Move, holding
-from hw.create.driver import Create
-from hw.create.emulator import CreateEmulator
-from hw.create.packets import Mode, Opcode, drive_wheels, song
-from hw.pioneer.driver import Pioneer
-from hw.pioneer.emulator import PioneerEmulator
-from hw.pioneer.packets import Command, encode_command
-from hw.sim.chassis import Chassis
-from hw.sim.gripper_arena import DEPTH
-from hw.sim.stage import Stage
+from hw.bodies.body import Move
+from hw.bodies.create.driver import Create
+from hw.bodies.create.emulator import CreateEmulator
+from hw.bodies.create.packets import Mode, Opcode, drive_wheels, song
+from hw.bodies.pioneer.driver import Pioneer
+from hw.bodies.pioneer.emulator import PioneerEmulator
+from hw.bodies.pioneer.packets import Command, encode_command
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
+from hw.bodies.sim.gripper_arena import DEPTH
+from hw.bodies.wheeled import link
+from hw.bodies.wheeled.link import SerialBase
+from hw.bodies.wheeled.moves import holding
 from tests.rig.broker import eventually
 
 KINDS = {"pioneer": (Pioneer, PioneerEmulator), "create": (Create, CreateEmulator)}
@@ -26,13 +27,13 @@ KINDS = {"pioneer": (Pioneer, PioneerEmulator), "create": (Create, CreateEmulato
 
 @pytest.fixture
 def connect(tmp_path, cleanup):
-    def make(kind, haste=4, prepare=lambda emulator: None, **limits):
+    def make(kind, speedup=4, prepare=lambda emulator: None, **limits):
         driver, emulator = KINDS[kind][0](), KINDS[kind][1](Chassis())
         emulator.chassis.arena.heading = 0
         prepare(emulator)
-        stage = cleanup(Stage(emulator, tmp_path, haste))
-        base = cleanup(Base(driver, str(stage.port), Safety(**limits), lambda: None, lambda *_: None))
-        eventually(lambda: base.heartbeat() or base.fault() is None)
+        stage = cleanup(EmulatedRobot(emulator, tmp_path, speedup))
+        base = cleanup(SerialBase(driver, str(stage.port), Safety(**limits), lambda: None, lambda *_: None))
+        eventually(lambda: base.heartbeat() or base.base_fault() is None)
         emulator.stage = stage
         return base, emulator
 
@@ -58,14 +59,14 @@ def drop_out(base, emulator, meanwhile=lambda: None):
 
 
 def do(base, *moves):
-    run = base.start(moves)
+    run = base.move(moves)
     eventually(lambda: base.heartbeat() or run.ended, 30)
     return run
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_moves_are_closed_loop(connect, kind):
-    base, emulator = connect(kind, haste=2)
+    base, emulator = connect(kind, speedup=2)
     assert not do(base, Move("drive", 0.1), Move("turn", -15)).blocked
     assert emulator.chassis.travelled == pytest.approx(0.1, abs=0.015)
     assert math.degrees(emulator.chassis.heading) == pytest.approx(-15, abs=2.5)
@@ -94,8 +95,8 @@ def test_travel_is_bounded(connect, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_without_a_heartbeat_it_halts(connect, kind):
-    base, emulator = connect(kind, haste=1)
-    run = base.start([Move("turn", 720)])
+    base, emulator = connect(kind, speedup=1)
+    run = base.move([Move("turn", 720)])
     eventually(lambda: run.ended)
     assert "stalled" in run.fault
     eventually(lambda: not emulator.chassis.turn_rate)
@@ -130,10 +131,10 @@ def test_a_pioneer_that_a_crashed_client_left_open_does_not_lurch(connect):
 def test_a_create_goes_back_to_safe_mode_once_it_is_put_down(connect):
     base, emulator = connect("create")
     emulator.lifted = True
-    eventually(base.fault)
+    eventually(base.base_fault)
     assert "wheel" in do(base, Move("drive", 0.1)).fault
     emulator.lifted = False
-    eventually(lambda: base.fault() is None)
+    eventually(lambda: base.base_fault() is None)
     assert do(base, Move("drive", 0.1)).fault is None and emulator.chassis.travelled > 0.08
 
 
@@ -144,7 +145,7 @@ def test_a_dropout_does_not_reset_the_travel_limit(connect, kind):
     drop_out(base, emulator, lambda: emulator.chassis.roll(0.1, 0, 1))
     assert "max_travel" in do(base, Move("drive", 1)).blocked
     assert 0.25 < emulator.chassis.travelled <= 0.41
-    base.start_from_here()
+    base.reset_travel()
     assert not do(base, Move("drive", 0.2)).blocked
 
 
@@ -171,8 +172,8 @@ def test_a_create_obeys_after_a_dropout_that_swallowed_its_start(connect, offset
     stage = emulator.stage
 
     def miss_one_start():
-        stage.heard = []
-        until(base, lambda: any(Opcode.START in data for _, data in stage.heard))
+        stage.received = []
+        until(base, lambda: any(Opcode.START in data for _, data in stage.received))
 
     drop_out(base, emulator, miss_one_start)
     assert do(base, Move("drive", 0.1)).fault is None and emulator.chassis.travelled > 0.08
@@ -181,9 +182,9 @@ def test_a_create_obeys_after_a_dropout_that_swallowed_its_start(connect, offset
 def test_a_create_that_does_not_obey_says_so_and_recovers(connect):
     base, emulator = connect("create")
     emulator.feed, emulator.mode = lambda data: b"", Mode.PASSIVE
-    assert "does not obey" in until(base, base.fault)
+    assert "does not obey" in until(base, base.base_fault)
     del emulator.feed
-    until(base, lambda: base.fault() is None)
+    until(base, lambda: base.base_fault() is None)
     assert do(base, Move("drive", 0.1)).fault is None
 
 
@@ -198,7 +199,7 @@ def test_a_halt_gets_through_after_any_cut_off_command(command):
 
 
 def test_a_docked_create_charges_and_its_buttons_start_no_cleaning(connect):
-    base, emulator = connect("create", haste=1)
+    base, emulator = connect("create", speedup=1)
     until(base, lambda: emulator.mode == Mode.SAFE)
     emulator.docked, emulator.volts = True, 11.0
     for button in "clean", "spot":
@@ -214,9 +215,9 @@ def test_a_create_with_a_low_battery_sleeps_until_it_is_docked(connect):
     emulator.volts = 10.0
     until(base, lambda: emulator.asleep, in_use=True)
     press(base, emulator, "spot")
-    assert "battery is low" in base.fault() and emulator.asleep and not emulator.chassis.travelled
+    assert "battery is low" in base.base_fault() and emulator.asleep and not emulator.chassis.travelled
     emulator.docked, emulator.volts = True, 15.0
-    until(base, lambda: "charger" in base.fault() and emulator.charging)
+    until(base, lambda: "charger" in base.base_fault() and emulator.charging)
 
 
 def test_an_unused_create_sleeps_and_clean_wakes_it(connect, monkeypatch):
@@ -227,10 +228,10 @@ def test_an_unused_create_sleeps_and_clean_wakes_it(connect, monkeypatch):
     until(base, lambda: time.monotonic() > end, in_use=True)
     assert emulator.mode == Mode.SAFE
     until(base, lambda: emulator.asleep)
-    assert "press Clean" in base.fault()
+    assert "press Clean" in base.base_fault()
     monkeypatch.undo()
     press(base, emulator, "clean")
-    until(base, lambda: base.fault() is None and emulator.mode == Mode.SAFE)
+    until(base, lambda: base.base_fault() is None and emulator.mode == Mode.SAFE)
     assert not emulator.chassis.travelled
 
 
@@ -239,12 +240,12 @@ def test_a_watchdog_that_dies_halts_the_base_and_is_replaced(connect):
         return [child for child in psutil.Process().children() if "watchdog_process" in " ".join(child.cmdline())]
 
     base, emulator = connect("create")
-    run = base.start([Move("turn", 720)])
+    run = base.move([Move("turn", 720)])
     until(base, lambda: emulator.chassis.turn_rate)
     (first,) = watchdogs()
     first.kill()
     until(base, lambda: run.fault and not emulator.chassis.turn_rate)
-    until(base, lambda: base.fault() is None and watchdogs() not in ([], [first]))
+    until(base, lambda: base.base_fault() is None and watchdogs() not in ([], [first]))
     base.close()
     assert not watchdogs()
 

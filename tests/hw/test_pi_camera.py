@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from hw.cameras.feeds import PiCameraFeed
 from hw.devices import DeviceError
+from hw.sensors.feeds import PiCameraFeed
 
 
 @pytest.fixture

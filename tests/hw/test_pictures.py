@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from hw.cameras.sources import open_camera
-from hw.pictures import PictureError, read_picture
-from hw.sim.cards import figure
+from hw.sensors.cards import figure
+from hw.sensors.pictures import PictureError, read_picture
+from hw.sensors.sources import open_camera
 
 GREY = Image.fromarray(255 - figure("arrow-left")).resize((640, 480))
 

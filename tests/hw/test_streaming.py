@@ -2,14 +2,14 @@ import time
 
 import numpy as np
 
-from hw.cameras.streaming import StreamingCamera
 from hw.devices import stable_name
+from hw.sensors.streaming import StreamingCamera
 from tests.rig.broker import eventually
 
 
 class Feed:
     name, live, frozen, rng = "camera", True, False, np.random.default_rng(0)
-    absence = open = release = staticmethod(lambda: None)
+    missing = open = release = staticmethod(lambda: None)
 
     def read(self):
         time.sleep(0.01)
@@ -17,7 +17,7 @@ class Feed:
 
 
 def test_a_frozen_camera_gives_no_frames_and_says_so(cleanup):
-    camera = cleanup(StreamingCamera(feed := Feed(), patience=0.2, retry=0.3))
+    camera = cleanup(StreamingCamera(feed := Feed(), stall_seconds=0.2, retry=0.3))
     assert camera.frame(0, 5)
     feed.frozen = True
     assert "repeats one frame" in eventually(lambda: not camera.frame(time.monotonic(), 0.05) and camera.fault())

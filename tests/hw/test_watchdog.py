@@ -8,10 +8,10 @@ import sys
 import psutil
 import pytest
 
-from hw.create.emulator import CreateEmulator
-from hw.create.packets import Mode
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.create.emulator import CreateEmulator
+from hw.bodies.create.packets import Mode
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
 from tests.rig.broker import eventually
 from tests.rig.robot import environment
 from tests.rig.serial_server import serial_server
@@ -19,16 +19,16 @@ from tests.rig.serial_server import serial_server
 SPIN = """
 import sys, time
 from types import SimpleNamespace
-from hw.base.link import Base
-from hw.base.moves import Move
-from hw.create.driver import Create
+from hw.bodies.wheeled.link import SerialBase
+from hw.bodies.body import Move
+from hw.bodies.create.driver import Create
 
 limits = SimpleNamespace(max_speed=0.2, max_turn_rate=45, min_volts=None)
-base, run = Base(Create(), sys.argv[1], limits, lambda: None, lambda *_: None), None
+base, run = SerialBase(Create(), sys.argv[1], limits, lambda: None, lambda *_: None), None
 while True:
     base.heartbeat()
     if not run or run.ended:
-        run = base.start([Move("turn", 3600)])
+        run = base.move([Move("turn", 3600)])
     time.sleep(0.02)
 """
 
@@ -37,7 +37,11 @@ while True:
 @pytest.mark.parametrize("scheme", ["pty", "socket", "rfc2217"])
 def test_the_wheels_stop(tmp_path, cleanup, scheme, ending):
     create = CreateEmulator(Chassis())
-    address = str(cleanup(Stage(create, tmp_path)).port) if scheme == "pty" else serial_server(cleanup, create, scheme)
+    address = (
+        str(cleanup(EmulatedRobot(create, tmp_path)).port)
+        if scheme == "pty"
+        else serial_server(cleanup, create, scheme)
+    )
     with subprocess.Popen([sys.executable, "-c", SPIN, address], env=environment(), start_new_session=True) as driver:
         try:
             eventually(lambda: create.chassis.turn_rate)

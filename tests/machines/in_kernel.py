@@ -6,9 +6,9 @@ from pathlib import Path
 
 from evdev import UInput, ecodes
 
-from hw.cameras.sources import open_camera
 from hw.controls.gpio import Inputs, Outputs
 from hw.controls.keys import Keys
+from hw.sensors.sources import open_camera
 
 
 def eventually(check):

@@ -101,11 +101,11 @@ step "the wheels of a Create are halted after a SIGKILL"
 inside 'cat >/root/create.py <<PYTHON
 import subprocess, time
 from pathlib import Path
-from hw.create.emulator import CreateEmulator
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.create.emulator import CreateEmulator
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
 
-stage = Stage(CreateEmulator(chassis := Chassis()), Path("/srv"))
+stage = EmulatedRobot(CreateEmulator(chassis := Chassis()), Path("/srv"))
 stage.port.chmod(0o666)
 config = Path("/etc/otp/otp.toml")
 text = config.read_text().replace("kind = \"none\"", "kind = \"create2\"\nport = \"/srv/port\"")

@@ -8,7 +8,7 @@ from algorithms.features.extractor import FeatureExtractor
 from algorithms.otp.learner import CueLearner
 from algorithms.otp.trainer import FeedbackError
 from algorithms.otp.trials import PUNISHMENT, REWARD
-from hw.sim.cards import Showing
+from hw.sensors.cards import Showing
 
 FPS = 15
 ACTIONS = ["rest", "bark", "wag", "bark+wag"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from hw.sim.cards import figure
+from hw.sensors.cards import figure
 
 CUES = Path(os.environ.get("OTP_TEST_CUES") or Path(__file__).parents[3] / "shared" / "cues")
 

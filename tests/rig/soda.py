@@ -10,9 +10,10 @@ import numpy as np
 from daemon.config.checking import checked
 from daemon.config.file import ConfigFile
 from daemon.core.audience import Audience
+from daemon.core.devices import open_body
+from daemon.soda.body import setup_of
 from daemon.soda.practice import Practice, soda_section
 from daemon.soda.rehearsal import rehearse, stored_practice
-from daemon.soda.rovers import setup_of, world_of
 from daemon.state.codec import flatten, rebuild
 
 
@@ -34,7 +35,7 @@ def through_the_codec(snapshot):
 def practice_of(table, stored=None, **parts):
     config = checked(ConfigFile(), table)
     with patch("daemon.soda.practice.setup_of", lambda rover: replace(setup_of(rover), **parts)):
-        return Practice(config, world_of(config), stored, at_once, Audience())
+        return Practice(config, open_body(config), stored, at_once, Audience())
 
 
 def train(practice, until_step, task=None):

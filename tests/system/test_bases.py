@@ -9,10 +9,10 @@ import numpy as np
 import psutil
 import pytest
 
-from hw.create.emulator import CreateEmulator
-from hw.pioneer.emulator import PioneerEmulator
-from hw.sim.chassis import Chassis
-from hw.sim.stage import Stage
+from hw.bodies.create.emulator import CreateEmulator
+from hw.bodies.pioneer.emulator import PioneerEmulator
+from hw.bodies.sim.chassis import Chassis
+from hw.bodies.sim.emulated_robot import EmulatedRobot
 from tests.rig.broker import eventually
 from tests.rig.robot import CARDS
 
@@ -24,7 +24,7 @@ SPIN = [{"name": "spin", "steps": [{"turn": 720}]}]
 def staged(robot, cleanup):
     def make(kind, haste=4, **table):
         rex = robot(**{"body": {"kind": kind, "port": "port"}, "camera": {"source": "camera.bmp"}, **table})
-        rex.stage = cleanup(Stage(EMULATORS[kind](Chassis()), rex.folder, haste))
+        rex.stage = cleanup(EmulatedRobot(EMULATORS[kind](Chassis()), rex.folder, haste))
         rex.base, rex.chassis = rex.stage.controller, rex.stage.controller.chassis
         return rex
 
@@ -108,7 +108,7 @@ def test_each_fault_halts_a_run_until_resume(staged):
     base, stage, picture = rex.base, rex.stage, rex.stage.picture
 
     def cover(covered):
-        stage._draw = (lambda: None) if covered else Stage._draw.__get__(stage)
+        stage._draw = (lambda: None) if covered else EmulatedRobot._draw.__get__(stage)
         rex.hold_up(np.zeros((240, 320, 3), np.uint8), picture.name)
         stage._drawn = ""
 
@@ -143,7 +143,7 @@ def test_a_port_that_comes_back_under_another_name(staged, cleanup):
     rex.ask("mode", mode="babble")
     eventually(lambda: moving(rex))
     (rex.folder / "spare").mkdir()
-    spare = cleanup(Stage(CreateEmulator(Chassis()), rex.folder / "spare"))
+    spare = cleanup(EmulatedRobot(CreateEmulator(Chassis()), rex.folder / "spare"))
     rex.stage.silent = True
     rex.stage.port.unlink()
     assert rex.event("waiting")

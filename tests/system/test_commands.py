@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pytest
 
-from hw.sim.cards import Showing
+from hw.sensors.cards import Showing
 from tests.rig.broker import eventually
 from tests.rig.robot import CARDS, OTP, environment
 

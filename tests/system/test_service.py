@@ -64,7 +64,7 @@ def test_live_settings_last_until_the_file_is_edited(robot):
 @pytest.mark.parametrize("thread", ["vision", "store"])
 def test_a_dead_thread_ends_the_daemon_loudly(robot, thread):
     rex = robot(**CARDS)
-    broken = {"vision": "hw.sim.card_camera.CardCamera.frame", "store": "daemon.state.store.Store.write"}[thread]
+    broken = {"vision": "hw.sensors.card_camera.CardCamera.frame", "store": "daemon.state.store.Store.write"}[thread]
     script = f"from unittest.mock import patch; patch({broken!r}, side_effect=KeyError).start(); import daemon.__main__"
     command = [sys.executable, "-c", script, "run", "--config", rex.config]
     rex.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment())

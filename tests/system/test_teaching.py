@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from daemon.demo.teacher import Teacher
-from hw.pictures import read_picture
+from hw.sensors.pictures import read_picture
 from tests.rig.photos import files_by_cue, held_up, room
 from tests.rig.robot import CARDS, otp
 

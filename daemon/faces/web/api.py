@@ -18,8 +18,8 @@ from daemon.core.audience import Plain
 from daemon.core.loop import Loop
 from daemon.errors import Refusal
 from daemon.requests import read_request
-from hw.sim.card_camera import CardCamera
-from hw.sim.cards import CARDS
+from hw.sensors.card_camera import CardCamera
+from hw.sensors.cards import CARDS
 
 _FILES = {"": "text/html", "page.css": "text/css", "page.js": "text/javascript", "soda.js": "text/javascript"}
 _CURVE_POINTS = 200
@@ -92,11 +92,11 @@ class Api:
         return web.json_response(answer, status=200 if answer["ok"] else 400)
 
     def _encode_frame(self) -> bytes | None:
-        frame = self._loop.body.camera.frame(time.monotonic() - 0.2, 0.3)
+        frame = self._loop.devices.camera.frame(time.monotonic() - 0.2, 0.3)
         return encode_picture(frame.image, longest_side=480) if frame else None
 
     def _look_around(self) -> Plain:
-        robot, camera = self._loop.robot, self._loop.body.camera
+        robot, camera = self._loop.robot, self._loop.devices.camera
         features, trial, practice = (
             robot.teaching.features,
             robot.teaching.learner.trainer.current,

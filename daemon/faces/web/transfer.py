@@ -40,7 +40,7 @@ class Transfer:
         return web.json_response({"ok": True, **await asyncio.wrap_future(taken)})
 
     async def _frame(self, _: web.Request) -> web.Response:
-        camera = self._loop.body.camera
+        camera = self._loop.devices.camera
         if (frame := await asyncio.to_thread(camera.frame, time.monotonic(), 5)) is None:
             raise Refusal(camera.fault() or "the camera gives no frames")
         return web.Response(body=cv2.imencode(".bmp", frame.image)[1].tobytes())

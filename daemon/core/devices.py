@@ -1,0 +1,81 @@
+"""The devices that the config names, opened."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from daemon.config.file import port_address
+from daemon.config.model import Config
+from daemon.config.tasks import check_channels
+from daemon.core.blob_sensor import find_blobs
+from daemon.errors import ConfigError
+from hw.bodies.body import Body, BodyError, Setup
+from hw.bodies.none import NoBody
+from hw.controls.device_thread import DeviceThread
+from hw.controls.gpio import Inputs, Outputs
+from hw.controls.keys import Keys
+from hw.sensors.camera import Camera
+from hw.sensors.card_camera import CardCamera
+from hw.sensors.sources import names_a_file, open_camera
+
+
+def open_body(
+    config: Config, wake: Callable[[], None] = lambda: None, on_button: Callable[[str, bool], None] = lambda *_: None
+) -> Body:
+    address, finder = port_address(config.folder, config.body.port), partial(find_blobs, config=config)
+    setup = Setup(config.body, config.safety, address, config.state_directory, finder, wake, on_button)
+    try:
+        body = config.body.body_class.open(setup)
+        check_channels(config, body.channels)
+    except (BodyError, ValueError) as error:
+        raise ConfigError(str(error)) from None
+    return body
+
+
+def camera_of(config: Config) -> Camera:
+    if (source := config.camera.source) == "sim":
+        return CardCamera(variation=0.0 if config.paper else 1.0)
+    return open_camera(str(config.path(source)) if names_a_file(source) else source)
+
+
+class Devices:
+    """A device that is missing is no error here: its health says so, and it is opened when it appears."""
+
+    def __init__(
+        self, config: Config, wake: Callable[[], None], on_button: Callable[[str, bool], None], real: bool = True
+    ) -> None:
+        gpio, inputs, outputs = config.gpio, config.input_lines * real, config.output_lines * real
+        self.body = open_body(config, wake, on_button) if real or not config.body.physical else NoBody()
+        self.camera = camera_of(config) if real else CardCamera(variation=0)
+        self.inputs = Inputs(gpio.chip, inputs, gpio.debounce_seconds, on_button) if inputs else None
+        self.outputs = Outputs(gpio.chip, outputs) if outputs else None
+        self.controls: list[DeviceThread] = [control for control in (self.inputs, self.outputs) if control]
+        for device in dict.fromkeys(button.device for button in config.buttons if button.device and real):
+            codes = [button.code.upper() for button in config.buttons if button.device == device and button.code]
+            self.controls.append(Keys(device, codes, on_button))
+        self._buzzer = config.signals.buzzer
+
+    def play(self, notes: Sequence[tuple[int, float]]) -> None:
+        if self.body.has_speaker:
+            self.body.play(notes)
+        elif self.outputs and self._buzzer is not None:
+            self.outputs.play(self._buzzer, rhythm(notes))
+
+    def latch(self, stopped: bool) -> None:
+        """From any thread."""
+        self.body.latch(stopped)
+        if self.outputs and stopped:
+            self.outputs.quiet()
+
+    def health(self) -> dict[str, str | None]:
+        return self.body.health() | {control.name: control.fault for control in self.controls}
+
+    def close(self) -> None:
+        self.body.close()
+        self.camera.close()
+        for control in self.controls:
+            control.close()
+
+
+def rhythm(notes: Sequence[tuple[int, float]]) -> list[float]:
+    """A tune as seconds on and off, for an LED or a buzzer."""
+    return [part * seconds for pitch, seconds in notes for part in ((0.8, 0.2) if pitch else (0, 1))][:-1]

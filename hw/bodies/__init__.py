@@ -1,0 +1,1 @@
+"""What the robot moves with. `body` is the interface, and `kinds` the table of bodies."""

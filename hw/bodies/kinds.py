@@ -1,0 +1,28 @@
+"""The table of bodies. It names classes as text, so that a command imports only the ones that it uses."""
+
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    body: str
+    driver: str | None = None  # for `otp halt`, where a dead daemon could leave it moving
+    emulator: str | None = None  # for `otp emulate`
+
+
+KINDS = {  # by `body.kind`, or by `body.kind`/`body.world`
+    "none": Kind("none:NoBody"),
+    "sim/gripper": Kind("sim.gripper:GripperWorld"),
+    "sim/t-maze": Kind("sim.maze:MazeWorld"),
+    "pioneer": Kind("pioneer.body:PioneerBody", "pioneer.driver:Pioneer", "pioneer.emulator:PioneerEmulator"),
+    "create2": Kind("create.body:CreateBody", "create.driver:Create", "create.emulator:CreateEmulator"),
+    "gym": Kind("gym.world:GymWorld"),
+}
+KIND_NAMES = tuple(dict.fromkeys(name.partition("/")[0] for name in KINDS))
+WORLD_NAMES = tuple(name.partition("/")[2] for name in KINDS if "/" in name)
+
+
+@cache
+def load_class(name: str) -> Any:
+    return resolve_name(f"hw.bodies.{name}")

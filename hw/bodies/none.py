@@ -1,0 +1,12 @@
+"""A robot that does not move."""
+
+from hw.bodies.body import Body
+from hw.bodies.puck_robot import GRIPPER_CHANNELS, GRIPPER_TASKS
+
+
+class NoBody(Body):
+    channels, tasks = GRIPPER_CHANNELS, GRIPPER_TASKS  # so that a config's tasks stay valid while its base is off
+
+    @classmethod
+    def check_move(cls, uses_gripper: bool) -> str:
+        return 'moves the robot, but body.kind is "none"'

@@ -1,0 +1,34 @@
+"""The paper's robot, whether simulated or real: its channels, primitives, reflex and tasks."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+# A blob is measured in a frame of FRAME_WIDTH x FRAME_HEIGHT pixels, whatever the camera's own size: `_x` is the middle
+# of its bounding box, from 0 at the left edge, and `_area` its pixel count. Both are 0 when the colour is not seen, and
+# a held puck is not seen. The other four are 0 or 1: a beam is broken (by a held puck too), the last primitive was
+# blocked, the gripper is closed on something.
+FRAME_WIDTH, FRAME_HEIGHT = 160, 120
+_BLOB_CHANNELS = ("red_x", "red_area", "green_x", "green_area", "blue_x", "blue_area")
+GRIPPER_CHANNELS = (*_BLOB_CHANNELS, "outer_beam", "inner_beam", "stall", "holding")
+DRIVING_PRIMITIVES = ("forward", "back", "left", "right")
+GRIPPER_PRIMITIVES = (*DRIVING_PRIMITIVES, "pick_up", "put_down")
+STEP_METRES, TURN_DEGREES = 0.1, 15.0
+
+_LET_GO_OF = "fell(holding) and when(rose(holding), recent({}_area) > recent({}_area))"
+_RED, _BLUE = _LET_GO_OF.format("red", "blue"), _LET_GO_OF.format("blue", "red")
+_NEAR_THE_WALL = "before(green_area) > 10500"
+_FAR_FROM_IT = "0 < before(green_area) < 4100 and abs(before(green_x) - 80) < 20"
+GRIPPER_TASKS = {
+    "fetch-red": f"{_RED} and {_NEAR_THE_WALL}",
+    "fetch-blue": f"{_BLUE} and {_NEAR_THE_WALL}",
+    "return-red": f"{_RED} and {_FAR_FROM_IT}",
+}
+DRIVING_TASKS = {"find-green": "green_area > 10500"}
+
+
+def pick_up_reflex(readings: NDArray[Any], last: int) -> int | None:
+    """Take hold of whatever breaks a beam, unless the gripper has just been used."""
+    outer_beam, inner_beam, _, holding = readings[len(_BLOB_CHANNELS) :]
+    pick_up = GRIPPER_PRIMITIVES.index("pick_up")
+    return pick_up if (outer_beam or inner_beam) and not holding and last < pick_up else None

@@ -1,0 +1,1 @@
+"""Simulated worlds, and what the emulators of real bases share."""

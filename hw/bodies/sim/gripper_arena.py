@@ -1,0 +1,157 @@
+"""The physics of the gripper world: a round robot, two pucks and four walls, with no noise and no clock.
+
+Lengths are in metres. x runs from the wide end (0) to the green wall (DEPTH), and y to the left of it.
+A heading is in radians, anticlockwise from +x.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+DEPTH = 3.0
+WIDE_HALF_WIDTH, GREEN_HALF_WIDTH = 2.1, 1.0
+CORNERS = ((0.0, -WIDE_HALF_WIDTH), (DEPTH, -GREEN_HALF_WIDTH), (DEPTH, GREEN_HALF_WIDTH), (0.0, WIDE_HALF_WIDTH))
+WALL_HEIGHT = 0.3
+ROBOT_RADIUS = 0.2
+PUCK_RADIUS, PUCK_HEIGHT = 0.05, 0.08
+GOAL_DEPTH = 0.4
+
+# The gripper, measured from the robot's centre. Its paddles and a lifted puck collide with nothing.
+INNER_BEAM, OUTER_BEAM = 0.24, 0.32
+MOUTH_HALF_WIDTH = 0.1
+GRIP_REACH = 0.28
+
+_SIDE_LENGTH = math.hypot(DEPTH, WIDE_HALF_WIDTH - GREEN_HALF_WIDTH)
+_SIDE_X, _SIDE_Y = (WIDE_HALF_WIDTH - GREEN_HALF_WIDTH) / _SIDE_LENGTH, DEPTH / _SIDE_LENGTH
+# Each wall as (a, b, c): a point is a * x + b * y + c inside it.
+WALL_LINES = (
+    (1.0, 0.0, 0.0),
+    (-1.0, 0.0, DEPTH),
+    (-_SIDE_X, -_SIDE_Y, _SIDE_Y * WIDE_HALF_WIDTH),
+    (-_SIDE_X, _SIDE_Y, _SIDE_Y * WIDE_HALF_WIDTH),
+)
+_TOUCHING = ROBOT_RADIUS + PUCK_RADIUS
+_LONGEST_SLIDE = 0.04
+
+Point = tuple[float, float]
+
+
+def _inside(x: float, y: float, margin: float) -> Point:
+    """The point, moved just clear of the walls."""
+    for a, b, c in WALL_LINES:
+        short = margin - (a * x + b * y + c)
+        if short > 0:
+            x, y = x + a * short, y + b * short
+    return x, y
+
+
+@dataclass
+class Arena:
+    x: float
+    y: float
+    heading: float
+    pucks: dict[str, Point]  # by colour; a held puck's entry is where it was picked up
+    held: str | None = None
+
+    @classmethod
+    def at_start(cls, generator: np.random.Generator, random_sides: bool = False) -> "Arena":
+        """Red is on the left, unless the sides are drawn at random."""
+        dx, dy, red_x, red_y, blue_x, blue_y = generator.uniform(-0.15, 0.15, 6).tolist()
+        heading = math.radians(generator.uniform(-15, 15))
+        side = -1.05 if random_sides and generator.random() < 0.5 else 1.05
+        pucks = {"red": (1.5 + red_x, side + red_y), "blue": (1.5 + blue_x, blue_y - side)}
+        return cls(0.4 + dx, dy, heading, pucks)
+
+    def drive(self, metres: float) -> bool:
+        """Moves straight, pushing pucks. False if it was blocked on the way."""
+        slides = math.ceil(abs(metres) / _LONGEST_SLIDE) or 1
+        dx, dy = math.cos(self.heading) * metres / slides, math.sin(self.heading) * metres / slides
+        return all(self._slide(self.x + dx, self.y + dy) for _ in range(slides))
+
+    def turn(self, radians: float) -> None:
+        self.heading = math.remainder(self.heading + radians, math.tau)
+
+    def pick_up(self) -> bool:
+        """Takes hold of a puck that breaks a beam. False if there is none, or one is held already."""
+        if self.held is None:
+            self.held = next((colour for colour, at in self.pucks.items() if any(self._beams_broken_by(at))), None)
+            return self.held is not None
+        return False
+
+    def put_down(self) -> str | None:
+        """The colour of the puck let go of, if any."""
+        colour, self.held = self.held, None
+        if colour is not None:
+            self.pucks[colour] = _inside(*self._grip(), PUCK_RADIUS)
+        return colour
+
+    def beams(self) -> tuple[bool, bool]:
+        """Whether the outer and the inner beam are broken."""
+        if self.held is not None:
+            return True, True
+        outer = inner = False
+        for at in self.pucks.values():
+            breaks_outer, breaks_inner = self._beams_broken_by(at)
+            outer, inner = outer or breaks_outer, inner or breaks_inner
+        return outer, inner
+
+    def relative(self, point: Point) -> Point:
+        """How far ahead of the robot's centre a point is, and how far to its left."""
+        dx, dy = point[0] - self.x, point[1] - self.y
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        return dx * cos + dy * sin, dy * cos - dx * sin
+
+    def range_to_wall(self, bearing: float) -> float:
+        """From the robot's centre, at an angle to its heading."""
+        cos, sin = math.cos(self.heading + bearing), math.sin(self.heading + bearing)
+        return min(
+            (a * self.x + b * self.y + c) / closing for a, b, c in WALL_LINES if (closing := -a * cos - b * sin) > 0
+        )
+
+    def delivered(self, colour: str) -> bool:
+        """Whether that puck lies at the green wall."""
+        return self.held != colour and self.pucks[colour][0] >= DEPTH - GOAL_DEPTH
+
+    def scene(self) -> dict[str, Any]:
+        """See `World.scene`."""
+        return {
+            "walls": [
+                {"from": list(CORNERS[side - 1]), "to": list(corner), "colour": "green" if side == 2 else "grey"}
+                for side, corner in enumerate(CORNERS)
+            ],
+            "discs": [
+                {"at": list(self._grip() if colour == self.held else at), "radius": PUCK_RADIUS, "colour": colour}
+                for colour, at in self.pucks.items()
+            ],
+            "robot": {"at": [self.x, self.y], "radius": ROBOT_RADIUS, "heading": self.heading},
+        }
+
+    def _grip(self) -> Point:
+        return self.x + GRIP_REACH * math.cos(self.heading), self.y + GRIP_REACH * math.sin(self.heading)
+
+    def _beams_broken_by(self, puck: Point) -> tuple[bool, bool]:
+        ahead, left = self.relative(puck)
+        if abs(left) > MOUTH_HALF_WIDTH or ahead < 0:
+            return False, False
+        # A puck put down against a wall may lie nearer than the inner beam, and is still between the paddles.
+        return abs(ahead - OUTER_BEAM) <= PUCK_RADIUS, ahead <= INNER_BEAM + PUCK_RADIUS
+
+    def _slide(self, x: float, y: float) -> bool:
+        for a, b, c in WALL_LINES:
+            if a * x + b * y + c < ROBOT_RADIUS:
+                return False
+        pushed = {}
+        for colour, (puck_x, puck_y) in self.pucks.items():
+            gap = math.hypot(puck_x - x, puck_y - y)
+            if gap >= _TOUCHING or colour == self.held or gap >= math.hypot(puck_x - self.x, puck_y - self.y):
+                continue
+            scale = _TOUCHING / max(gap, 1e-9)
+            to = _inside(x + (puck_x - x) * scale, y + (puck_y - y) * scale, PUCK_RADIUS)
+            if math.hypot(to[0] - x, to[1] - y) < _TOUCHING - 0.02:
+                return False  # wedged against a wall
+            pushed[colour] = to
+        self.pucks.update(pushed)
+        self.x, self.y = x, y
+        return True

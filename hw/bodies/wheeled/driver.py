@@ -1,0 +1,97 @@
+"""The interface of a base's driver, in metres, radians and seconds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from serial import Serial
+
+
+@dataclass(frozen=True)
+class Grip:
+    open: bool
+    squeezing: bool  # both paddles press, on something or on each other
+    lift_travelling: bool  # neither at the top nor at the bottom
+    outer_beam: bool
+    inner_beam: bool
+
+
+@dataclass(frozen=True)
+class Telemetry:
+    """One report from a base."""
+
+    x: float  # the pose carries on across reconnections
+    y: float
+    heading: float  # anticlockwise, and never wrapped
+    speed: float
+    turn_rate: float
+    volts: float
+    powered: bool  # the motors are on
+    hazard: str | None = None  # why it must not move at all
+    docked: bool = False
+    stalled: bool = False
+    bumped_front: bool = False
+    bumped_rear: bool = False
+    clear_ahead: float = math.inf
+    clear_behind: float = math.inf
+    grip: Grip | None = None
+    buttons: frozenset[str] = frozenset()
+
+
+class Driver(Protocol):
+    """Turns bytes into telemetry, and setpoints into packets. Only `connect` touches the port."""
+
+    name: str
+    baud: int
+    low_volts: float
+    lag: float  # from a command to its effect
+    slowest_turn: float
+    padding: bytes  # harmless, and completes any command that was cut off
+
+    def connect(self, port: Serial) -> None:
+        """Halts the base first, then makes it report. Raises DeviceError."""
+
+    def read(self, data: bytes) -> list[Telemetry]: ...
+
+    def keep_alive(self, now: float, battery_low: bool) -> list[bytes]:
+        """Whatever keeps the base under control. Called after each report."""
+
+    def power(self) -> list[bytes]:
+        """Asks for the motors, unless a person has switched them off."""
+
+    def move(self, speed: float, turn_rate: float) -> list[bytes]:
+        """One of the two is always zero."""
+
+    def grip(self, move: str) -> list[bytes]:
+        """`open`, `close`, `raise` or `lower`."""
+
+    def tune(self, notes: Sequence[tuple[int, float]]) -> list[bytes]:
+        """MIDI numbers, 0 for a rest, and seconds."""
+
+    def halt(self) -> list[bytes]:
+        """Stops everything that moves. Called from any thread."""
+
+    def disconnect(self) -> list[bytes]: ...
+
+
+def wrapped(count: int, period: int) -> int:
+    """A counter's change, allowing for its overflow."""
+    return (count + period // 2) % period - period // 2
+
+
+def padded_halt(driver: Driver) -> bytes:
+    return driver.padding + b"".join(driver.halt())
+
+
+@runtime_checkable
+class Sleeper(Protocol):
+    """The driver of a base that can be put to sleep, to save its battery."""
+
+    def sleep(self, port: Serial) -> None: ...
+
+    def wake(self, port: Serial) -> None:
+        """Not every cable can."""
+
+    def is_awake(self, port: Serial) -> bool:
+        """Takes about a second if it is not."""

@@ -1,0 +1,157 @@
+"""Sources of video: a V4L2 device, a Pi camera module or a video file."""
+
+import importlib.util
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hw.devices import DeviceError, access_fault, stable_name
+
+WIDTH, HEIGHT, FRAME_RATE = 640, 480, 15
+_CONTINUOUS_FOCUS = 2  # libcamera's AfModeEnum.Continuous
+
+
+class V4l2Feed:
+    live = True
+
+    def __init__(self, path: Path) -> None:
+        self.name = f"camera {path}"
+        self._path = path
+        self._capture = cv2.VideoCapture()
+
+    def missing(self) -> str | None:
+        return access_fault(self._path, "camera", "v4l/by-id/*index0")
+
+    def open(self) -> None:
+        self._path = stable_name(self._path)
+        if not self._capture.open(os.path.realpath(self._path), cv2.CAP_V4L2):
+            raise DeviceError(
+                f"{self.name} does not open: close the other program that uses it, "
+                "or name the camera's first node, /dev/v4l/by-id/...-video-index0"
+            )
+        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, WIDTH)
+        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, HEIGHT)
+        self._capture.set(cv2.CAP_PROP_FPS, FRAME_RATE)
+        self._capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)  # more would be a backlog; one halves the frame rate
+
+    def read(self) -> NDArray[np.uint8]:
+        delivered, image = self._capture.read()
+        if not delivered:
+            raise DeviceError(
+                f"{self.name} gives no frames: check its cable and close other programs that use it; "
+                'a Pi camera module needs camera.source = "picamera"'
+            )
+        return cast(NDArray[np.uint8], image)
+
+    def release(self) -> None:
+        self._capture.release()
+
+
+class PiCameraFeed:
+    live = True
+
+    def __init__(self, number: int) -> None:
+        self.name = f"Pi camera {number}"
+        self._number = number
+        self._camera: Any = None
+
+    def missing(self) -> str | None:
+        if importlib.util.find_spec("picamera2") is None:
+            return f"{self.name} needs picamera2: `sudo apt install python3-picamera2`, then run install.sh again"
+        return None
+
+    def open(self) -> None:
+        from picamera2 import Picamera2
+
+        if self._number >= len(Picamera2.global_camera_info()):
+            raise DeviceError(f"{self.name} is missing: check its ribbon cable with `rpicam-hello --list-cameras`")
+        self._camera = self._acquire(Picamera2)
+        # libcamera names formats by their bits from the top, so RGB888 is blue first in memory.
+        stream = {"size": (WIDTH, HEIGHT), "format": "RGB888"}
+        # Left to choose for so small a stream, it takes a sensor mode that crops to the middle of the view.
+        binned = {"size": tuple(side // 2 for side in self._camera.sensor_resolution)}
+        focus = {"AfMode": _CONTINUOUS_FOCUS} if "AfMode" in self._camera.camera_controls else {}
+        controls = {"FrameRate": FRAME_RATE, **focus}
+        self._camera.configure(self._camera.create_video_configuration(stream, raw=binned, controls=controls))
+        self._camera.start()
+
+    def read(self) -> NDArray[np.uint8]:
+        try:
+            return self._camera.capture_array(wait=5.0)
+        except TimeoutError:
+            self._camera.cancel_all_and_flush()  # or `close` would wait behind this capture for ever
+            raise DeviceError(f"{self.name} gives no frames: check its ribbon cable") from None
+
+    def release(self) -> None:
+        camera, self._camera = self._camera, None
+        if camera is not None:
+            camera.close()
+
+    def _acquire(self, picamera2: Any) -> Any:
+        """A constructor that fails leaves its pipe open, so the object is made in two steps, to be cleaned up."""
+        camera = picamera2.__new__(picamera2)
+        try:
+            camera.__init__(self._number)
+        except Exception as error:
+            with suppress(AttributeError):
+                camera.close()
+            if hasattr(camera, "notifymeread") and not camera.notifymeread.closed:
+                camera.notifymeread.close()
+                os.close(camera.notifyme_w)
+            cause = error.__cause__ or error
+            raise DeviceError(f"{self.name} does not open: close the other program that uses it ({cause})") from None
+        return camera
+
+
+class VideoFeed:
+    """Plays in real time, pauses while nobody watches, and starts again at the end."""
+
+    live = False
+
+    def __init__(self, path: Path) -> None:
+        self.name = f"video {path}"
+        self._path = path
+        self._capture = cv2.VideoCapture()
+        self._position = 0
+        self._due = self._frame_seconds = 0.0
+
+    def missing(self) -> str | None:
+        if not os.path.isfile(self._path):
+            return f"{self.name} is missing: set camera.source to a device, a video, a picture, picamera or sim"
+        return None
+
+    def open(self) -> None:
+        if not self._capture.open(str(self._path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]):
+            raise DeviceError(f"{self.name} cannot be played: check its permissions, or convert it to MP4")
+        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self._frame_seconds = 1 / (rate if 0.5 <= rate <= 240 else FRAME_RATE)
+        if self._position:
+            self._capture.set(cv2.CAP_PROP_POS_FRAMES, self._position)
+        self._due = time.monotonic()
+
+    def read(self) -> NDArray[np.uint8]:
+        while time.monotonic() - self._due > self._frame_seconds and self._capture.grab():
+            self._advance()  # too late to be shown
+        delivered, image = self._capture.read()
+        if not delivered:
+            self._position = 0
+            self.open()
+            delivered, image = self._capture.read()
+        if not delivered:
+            raise DeviceError(f"{self.name} holds no frames that can be decoded: convert it to MP4")
+        time.sleep(max(0.0, self._due - time.monotonic()))
+        self._advance()
+        return cast(NDArray[np.uint8], image)
+
+    def release(self) -> None:
+        self._capture.release()
+
+    def _advance(self) -> None:
+        self._position += 1
+        self._due += self._frame_seconds

@@ -1,1 +1,0 @@
-"""Simulated bodies and their worlds."""

@@ -70,7 +70,7 @@ inside 'cd /src; owner() { setpriv --reuid owner --regid owner --clear-groups en
 owner otp rename star "it'"'"'s \$x"; owner otp rename "it'"'"'s \$x" star; owner otp export /home/owner/x.otp; test ! -e state'
 
 step "teach over MQTT"
-soon 'mosquitto_pub -u otp -P "$(cat /etc/otp/mqtt-password)" -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
+soon 'mosquitto_pub -h 127.0.0.1 -u otp -P "$(cat /etc/otp/mqtt-password)" -t otp/rex/cmd/mode -m observe; systemctl show otp -p StatusText | grep observe'
 inside 'otp mode perform; otp show star; otp export /root/x.otp; otp doctor'
 soon 'journalctl OTP_TYPE=action OTP_CUE=star | grep wag'
 inside 'systemd-analyze security --threshold=25 otp | tail -n 1'

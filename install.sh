@@ -65,7 +65,7 @@ from pathlib import Path
 
 import tomlkit
 
-from daemon.files import write_whole
+from daemon.common.files import write_atomically
 
 path, lan = Path(sys.argv[1]).resolve(), sys.argv[2] == "true"
 config, before = tomlkit.parse(path.read_text("utf-8-sig")), path.stat()
@@ -75,7 +75,7 @@ if mqtt.get("host", "127.0.0.1") in ("127.0.0.1", "localhost", os.uname().nodena
 if lan:
     config.setdefault("web", {})
     config["web"].update(host="0.0.0.0", token_file="web-token")
-write_whole(path, tomlkit.dumps(config).encode(), mode=before.st_mode & 0o777)
+write_atomically(path, tomlkit.dumps(config).encode(), mode=before.st_mode & 0o777)
 shutil.chown(path, before.st_uid, before.st_gid)
 PYTHON
 }

@@ -1,1 +1,1 @@
-"""The service: config, state, control loop, commands and their faces."""
+"""The service: config, state, the control loop, its activities and its interfaces."""

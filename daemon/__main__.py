@@ -1,3 +1,3 @@
-from daemon.cli import main
+from daemon.interfaces.cli import main
 
 main()

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import settings
 
-from daemon import models
+from daemon.common import models
 from tests.rig.broker import Mosquitto
 from tests.rig.photos import CUES
 from tests.rig.robot import Robot

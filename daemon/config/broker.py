@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from daemon.common.errors import ConfigError
 from daemon.config.file import read_secret, resolved
-from daemon.errors import ConfigError
 
 
 def _key(default: Any, description: str, **bounds: int) -> Any:

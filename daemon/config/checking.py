@@ -1,29 +1,27 @@
 """From a table of keys to a `Config`, or to an error that names each wrong key."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from daemon.common.errors import ConfigError, explain, unknown
 from daemon.config.devices import Colour
-from daemon.config.file import ConfigFile, read_config
+from daemon.config.file import ConfigFile
 from daemon.config.model import Config
 from daemon.config.tasks import check_tasks
-from daemon.errors import ConfigError, explain, unknown
+
+Check = Callable[[Config], None]  # raises ValueError
 
 
-def load(path: Path | None) -> Config:
-    file = read_config(path)
-    return checked(file, file.table)
-
-
-def checked(file: ConfigFile, table: Mapping[str, Any], blame_file: bool = True) -> Config:
+def checked(file: ConfigFile, table: Mapping[str, Any], blame_file: bool = True, also: Check | None = None) -> Config:
     try:
         config = Config.model_validate(table)
         config._folder = file.folder
         check_tasks(config)
+        if also:
+            also(config)
     except ValidationError as error:
         problems = [_explained(problem) for problem in error.errors()[:10]]
     except ValueError as error:

@@ -5,8 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import field_validator, model_validator
 
 from daemon.config.section import AnyCase, Line, Section, key
-from daemon.errors import Refusal
-from daemon.requests import read_line
 from hw.bodies import body
 from hw.bodies.kinds import KIND_NAMES, KINDS, WORLD_NAMES, load_class
 
@@ -100,14 +98,6 @@ class Button(Section):
     code: str | None = key(None, "Its key, such as `KEY_PAGEDOWN` or `BTN_SOUTH`.")
     press: str | None = key(None, "A command and its arguments, such as `reward` or `mode train`.")
     hold: str | None = key(None, "The command for a press of one second.")
-
-    @field_validator("press", "hold")
-    @classmethod
-    def _is_a_command(cls, line: str | None) -> str | None:
-        try:
-            return line if line is None or read_line(line) else None
-        except Refusal as refusal:
-            raise ValueError(str(refusal)) from None
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

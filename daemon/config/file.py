@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli
 
-from daemon.errors import ConfigError
+from daemon.common.errors import ConfigError
 
 SYSTEM_FILE = Path("/etc/otp/otp.toml")
 LARGEST = 256 * 1024

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from algorithms.soda.conditions import Condition
-from daemon import models
+from daemon.common import models
 from daemon.config.actions import PAPER_ACTIONS, Action
 from daemon.config.broker import Broker
 from daemon.config.devices import Body, Button, Camera, Colours, Gpio, Safety, Signals

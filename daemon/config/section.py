@@ -6,7 +6,7 @@ from unicodedata import category
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
-from daemon.names import clean_name
+from daemon.common.names import clean_name
 
 # Mosquitto hangs up on a client that uses a control character, a non-character or more levels than this.
 _MOST_LEVELS = 190

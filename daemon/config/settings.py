@@ -6,10 +6,10 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from daemon.config.checking import checked, keys, unknown_key
+from daemon.common.errors import ConfigError, Refusal
+from daemon.config.checking import Check, checked, keys, unknown_key
 from daemon.config.file import ConfigFile, read_config
 from daemon.config.model import Config
-from daemon.errors import ConfigError, Refusal
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +40,12 @@ def flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
 
 
 class Settings:
-    def __init__(self, file: ConfigFile) -> None:
-        self.revision = 0
+    def __init__(self, file: ConfigFile, check: Check | None = None) -> None:
+        """`check` is for what only a higher layer knows, such as the commands."""
+        self.revision, self._check = 0, check
         self.overrides: Overrides = {}
         self._file = file
-        self._in_file = self._wanted = self.config = checked(file, file.table)
+        self._in_file = self._wanted = self.config = checked(file, file.table, also=self._check)
         self.restart_needed: list[str] = []
         self._insisted: Mapping[str, Any] = {}
 
@@ -65,7 +66,7 @@ class Settings:
 
     def reload(self) -> None:
         file = read_config(self._file.path) if self._file.path else self._file
-        in_file = checked(file, file.table)
+        in_file = checked(file, file.table, also=self._check)
         self._adopt(file, in_file, self._surviving(file, in_file, self.overrides))
 
     def change(self, values: Mapping[str, Any], reset: Iterable[str]) -> None:
@@ -78,9 +79,6 @@ class Settings:
             self._check_settable(key, table_allowed=False)
             overrides[key] = {"value": value, "file": in_file.get(key)}
         self._adopt(self._file, self._in_file, overrides)
-
-    def plain(self) -> dict[str, Any]:
-        return self.config.model_dump(mode="json", exclude_none=True)
 
     def sources(self) -> dict[str, dict[str, Any]]:
         in_file = dict(flat(self._file.table))

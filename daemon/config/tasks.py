@@ -2,9 +2,9 @@
 
 from algorithms.soda.conditions import Condition, ConditionError
 from algorithms.soda.task import Task
+from daemon.common.errors import Refusal
+from daemon.common.names import find
 from daemon.config.model import Config
-from daemon.errors import Refusal
-from daemon.names import find
 
 WORLD, CONDITION, PERSON = "world", "condition", "person"  # who can score a task
 

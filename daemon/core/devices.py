@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from daemon.common.errors import ConfigError
 from daemon.config.file import port_address
 from daemon.config.model import Config
 from daemon.config.tasks import check_channels
 from daemon.core.blob_sensor import find_blobs
-from daemon.errors import ConfigError
 from hw.bodies.body import Body, BodyError, Setup
 from hw.bodies.none import NoBody
 from hw.controls.device_thread import DeviceThread
@@ -46,6 +46,7 @@ class Devices:
         gpio, inputs, outputs = config.gpio, config.input_lines * real, config.output_lines * real
         self.body = open_body(config, wake, on_button) if real or not config.body.physical else NoBody()
         self.camera = camera_of(config) if real else CardCamera(variation=0)
+        self.card_camera = self.camera if isinstance(self.camera, CardCamera) else None
         self.inputs = Inputs(gpio.chip, inputs, gpio.debounce_seconds, on_button) if inputs else None
         self.outputs = Outputs(gpio.chip, outputs) if outputs else None
         self.controls: list[DeviceThread] = [control for control in (self.inputs, self.outputs) if control]

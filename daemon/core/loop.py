@@ -1,4 +1,4 @@
-"""The control loop: the one thread that changes the robot, and the door through which all others ask it to."""
+"""The control loop: the only thread that changes the robot. Other threads queue work for it."""
 
 import math
 import threading
@@ -7,277 +7,213 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
-from algorithms.snapshot import dump
-from daemon import commands as table
-from daemon.commands import Answer, Command
+from daemon.common.answers import Answer, RequestId, refused
+from daemon.common.errors import Refusal
 from daemon.config.settings import Settings
-from daemon.core.answers import LAST_ANSWER, LastAnswer
-from daemon.core.audience import Audience, Plain
-from daemon.core.buttons import Buttons
+from daemon.core.command import Command, Request
 from daemon.core.devices import Devices
-from daemon.core.memory import OVERRIDES, POSITION, UNDO, Memory, load_or_default
-from daemon.core.modes import IDLE, STOPPED
-from daemon.core.robot import Position, Robot, Undoable
-from daemon.core.signals import Signaller
-from daemon.errors import Refusal
-from daemon.requests import Request, refused
+from daemon.core.events import EventBus
+from daemon.core.modes import OBSERVE, STOPPED
+from daemon.core.persistence import Persistence
+from daemon.core.repeats import LastAnswer
+from daemon.core.robot import Activities, Robot
+from daemon.core.view import View
 from daemon.state.directory import StateDirectory
-from daemon.state.keeper import Batch, Keeper
+from daemon.state.store import Sections
 
-T = TypeVar("T")
 Reply = Callable[[Answer], None]
 
 MOST_PENDING = 1000
-_STATUS_SECONDS, _HOLD_SECONDS, _IDLE_SECONDS, _LONGEST_CHECKPOINT = 0.05, 0.005, 0.2, 900.0
+_COMMANDS_PER_TURN = 64  # so that a flood cannot starve the activity
+_VIEW_SECONDS = 0.05  # between views, while the robot is busy
+_HOLD_SECONDS = 0.005  # that status and events may wait for an answer to go first
+_LONGEST_PAUSE = 0.2
 
 
 class Loop:
-    """`submit`, `call`, `status`, `config` and `end` are for any thread. `open_devices` includes the camera."""
+    """`view`, `submit`, `ask`, `export_learning`, `post`, `wake` and `end` are for any thread."""
 
     def __init__(
-        self, settings: Settings, open_devices: bool = True, clock: Callable[[], float] = time.monotonic
+        self,
+        settings: Settings,
+        activities: Activities,
+        open_devices: bool = True,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.settings, self.clock, self.audience = settings, clock, Audience()
-        self.status: Plain = {}
-        self._published, self._held_since = self.status, math.inf
-        self.config: Plain = {}
+        self.settings, self.clock, self.events = settings, clock, EventBus()
         self.page: str | None = None  # its address
-        self.checkpoint_seconds, self.sparing = 5.0, True  # of the disk
         self.directory = StateDirectory(settings.config.state_directory)
-        self._inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._inbox: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._lock = threading.Lock()
         self._pending = self._stops_pending = 0
         self._ending = False
-        self._unsaved: list[Callable[[str | None], None]] = []
-        self._scrub, self._config_revision = False, -1
-        self._status_at = self._checkpointed = clock()
+        self._published: View | None = None
+        self._config_revision, self._held_since = -1, math.inf
         try:
-            stored = self.directory.load()
-            settings.restore(stored.get(OVERRIDES, {}))
-            self._buttons = Buttons(settings.config.buttons, self._press, self._wake, clock)
-            self.devices = Devices(settings.config, self._wake, self._buttons.changed, open_devices)
-            self.robot = Robot(settings, self.devices, self.audience, self._wake)
-            self.robot.undoable = load_or_default(Undoable, stored.get(UNDO))
-            self.memory = Memory(self.robot, self.directory, stored, lambda: self._show_life(clock()))
+            self.persistence = Persistence(settings, self.directory, clock, lambda: self._heartbeat(clock()))
+            self.devices = Devices(settings.config, self.wake, self._button_changed, open_devices)
+            self.robot = Robot(settings, self.devices, self.persistence, self.events, activities, self.wake)
         except BaseException:
             self.directory.close()
             raise
-        self._last = self._last_saved = load_or_default(LastAnswer, stored.get(LAST_ANSWER))
-        self._keeper, self._latched = Keeper(self.directory, clock), self.directory.stopped
-        self._saved_position = load_or_default(Position, stored.get(POSITION))
-        if self._latched:
-            self.robot.stop()
-        self.audience += [Signaller(settings, self.devices), self._buttons]
+        if self.directory.stopped:
+            self.robot.request(STOPPED, None, clock())
+        self._take_view(clock())
 
     def go_back(self) -> None:
         """To the mode that was saved."""
-        if not self._latched:
-            self.robot.go_back_to(self._saved_position, self.clock(), self.settings.config.safety.resume_motion)
+        unattended = self.settings.config.safety.resume_motion
+        self.robot.go_back_to(self.persistence.mode_at_start, self.clock(), "a restart", unattended)
         self.refresh()
 
     def refresh(self) -> None:
-        self._take_status(self.clock())
+        self._take_view(self.clock())
         self._publish()
 
-    def stay_asleep(self) -> None:
-        """For one command with no daemon."""
-        self.memory.leave_position()
-
     def post(self, work: Callable[[], None]) -> None:
-        """Safe in a signal handler."""
-        self._inbox.put(work)
+        """Runs an interface's code on the loop. Safe in a signal handler."""
+        self._inbox.put(partial(self.events.guarded, work))
 
     def submit(self, request: Request, reply: Reply) -> None:
-        command = request.command
-        if isinstance(command, table.SetMode) and command.mode.strip().lower() == STOPPED:
-            command = table.Stop()
-        if isinstance(command, Refusal):
+        if isinstance(command := request.command, Refusal):
             return reply(refused(request.id, command))
-        if isinstance(command, table.Status):
-            return reply({"ok": True, "id": request.id, **self.status})
+        if command.from_view:
+            return reply({"ok": True, "id": request.id, **self.view.status})
         with self._lock:
-            if stopping := isinstance(command, table.Stop):
+            if command.stops:
                 self.devices.latch(True)
-            admitted = self._pending < MOST_PENDING or (stopping and not self._stops_pending)
+            admitted = self._pending < MOST_PENDING or (command.stops and not self._stops_pending)
             self._pending += admitted
-            self._stops_pending += admitted and stopping
+            self._stops_pending += admitted and command.stops
         if admitted:
             return self._inbox.put(partial(self._obey, command, request.id, reply, self.clock()))
         busy = refused(request.id, f"too many commands: {MOST_PENDING} are waiting")
-        return reply({"ok": True, "id": request.id, "mode": STOPPED} if stopping else busy)
+        return reply({"ok": True, "id": request.id, "mode": STOPPED} if command.stops else busy)
 
-    def call(self, work: Callable[[], T], durably: bool = False) -> Future[T]:
-        future: Future[T] = Future()
-
-        def run() -> None:
-            if not future.set_running_or_notify_cancel():
-                return
-            try:
-                result = work()
-            except Refusal as refusal:
-                future.set_exception(refusal)
-                return
-            if not durably:
-                future.set_result(result)
-                return
-            self._unsaved.append(lambda why: future.set_exception(Refusal(why)) if why else future.set_result(result))
-
-        self._inbox.put(run)
+    def export_learning(self) -> Future[Sections]:
+        future = _uncancellable()
+        self._inbox.put(lambda: future.set_result(self.persistence.learning()))
         return future
+
+    def ask(self, request: Request) -> Future[Answer]:
+        self.submit(request, (future := _uncancellable()).set_result)
+        return future
+
+    def wake(self) -> None:
+        if self._inbox.empty():
+            self._inbox.put(None)
 
     def end(self) -> None:
         """Safe in a signal handler."""
         self._ending = True
-        self._wake()
+        self.wake()
 
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
-        pause: float | None = 0
+        pauses: list[float | None] = [0]
         while not (self._ending or until()):
-            self._read_inbox(_IDLE_SECONDS if pause is None else min(pause, _IDLE_SECONDS))
+            self._read_inbox(min(pause for pause in (*pauses, _LONGEST_PAUSE) if pause is not None))
             self._follow_config()
             now = self.clock()
             pause = 0 if self._stops_pending else self.robot.tick(now)
-            if self._unsaved or self.audience.news or now >= self._status_at + _STATUS_SECONDS or pause is None:
-                self._take_status(now)
-            self._save(now)
+            if self.persistence.waiting or self.events.pending or pause is None or now >= self._view_due:
+                self._take_view(now)
+            self.persistence.save_if_due(now)
             self._held_since = min(self._held_since, now)
-            if self._pending and now - self._held_since < _HOLD_SECONDS:  # answers go before news
-                pause = _HOLD_SECONDS if pause is None else min(pause, _HOLD_SECONDS)
-            else:
+            if not (holding := self._pending and now - self._held_since < _HOLD_SECONDS):
                 self._publish()
-            self._show_life(now)
-            pause = self._buttons.sooner(pause, now)
+            pauses = [pause, _HOLD_SECONDS if holding else None, *self._heartbeat(now)]
 
     def close(self, save: bool = True) -> str | None:
         """Gives the reason if the state could not be saved."""
         self.devices.latch(True)
         if save:
-            self.robot.teaching.finish()
-            self._hand_over(even_mid_episode=True)
+            if self.robot.modes.state.mode == OBSERVE:
+                self.robot.cues.learner.recogniser.end_showing()  # what is in view is learned now
+            self.persistence.save(even_mid_episode=True)
         self.robot.close()
-        self.devices.close()
-        self._keeper.close()
+        unsaved = self.persistence.close()
         self.directory.close()
-        return self._keeper.fault
+        return unsaved
 
-    def _show_life(self, now: float) -> None:
-        position = self.robot.position
-        self.devices.body.heartbeat(in_use=position.mode not in (IDLE, STOPPED) and not position.waiting)
-        for listener in self.audience:
-            listener.on_progress(now)
+    def _heartbeat(self, now: float) -> list[float]:
+        state = self.robot.modes.state
+        self.devices.body.heartbeat(in_use=bool(state.learner) and not state.waiting)
+        return self.events.tell(lambda listener: listener.on_progress(now))
 
-    def _wake(self) -> None:
-        if self._inbox.empty():
-            self._inbox.put(None)
-
-    def _press(self, command: Command, reply: Reply) -> None:
-        self.submit(Request(command), reply)
+    def _button_changed(self, source: str, down: bool) -> None:
+        self.events.tell(lambda listener: listener.on_button(source, down))
 
     def _read_inbox(self, timeout: float) -> None:
         try:
-            for turn in range(64):
-                if work := self._inbox.get(turn == 0 and timeout > 0, timeout):
+            for turn in range(_COMMANDS_PER_TURN):
+                if work := self._inbox.get(turn == 0 and timeout > 0, max(0, timeout)):
                     work()
         except Empty:
             pass
 
-    def _obey(self, command: Command, request_id: Any, reply: Reply, sent: float) -> None:
-        stopping, situation = isinstance(command, table.Stop), partial(self.robot.situation, command)
-        reads = isinstance(command, table.Configure) and not (command.set or command.reset)
-        answer = None if stopping or reads else self._last.repeated(command, request_id, situation(), sent)
-        if answer is None and self._keeper.fault and not (stopping or reads or isinstance(command, table.SetMode)):
-            return self._answer(reply, refused(request_id, f"nothing was changed: {self._keeper.fault}"), None)
-        if answer is None:
-            answer = self._carry_out(command, request_id, sent)
-            if answer["ok"] and not reads:
-                self._last = LastAnswer.of(command, situation(), self.clock(), answer)
-        if answer["ok"] and not reads:
-            return self._unsaved.append(partial(self._answer, reply, answer, stopping=stopping))
-        return self._answer(reply, answer, None)
+    def _obey(self, command: Command, request_id: RequestId, reply: Reply, sent: float) -> None:
+        def in_context() -> object:
+            state = self.robot.modes.state
+            return command.verb, vars(command), request_id, state.mode, state.waiting, command.subject(self.robot)
 
-    def _carry_out(self, command: Command, request_id: Any, sent: float) -> Answer:
+        persistence, repeatable = self.persistence, request_id is not None and not command.stops
+        answer = persistence.last_answer.if_repeated(in_context(), sent) if repeatable else None
         try:
-            match command:
-                case table.Configure(values, reset) if values or reset:
-                    self.settings.change(values, reset)
-                    result: Answer = {"restart_needed": self.settings.restart_needed}
-                case table.Configure():
-                    result = {"settings": self.settings.sources(), "restart_needed": self.settings.restart_needed}
-                case table.Reset(learner):
-                    result = self.memory.reset(learner, sent)
-                case table.Stop() | table.Release():
-                    result = self._stop_or_release(command, sent)
-                case _:
-                    result = self.robot.apply(command, sent)
+            answer = answer or {"ok": True, "id": request_id, **self._run(command, sent)}
         except Refusal as refusal:
-            return refused(request_id, refusal)
-        self._scrub |= isinstance(command, table.Forget | table.Reset)
-        self._follow_config()
-        return {"ok": True, "id": request_id, **result}
+            return self._answer(reply, refused(request_id, refusal), command, None)
+        if command.only_reads:
+            return self._answer(reply, answer, command, None)
+        if answer is not persistence.last_answer.answer:
+            persistence.last_answer = LastAnswer.of(in_context(), self.clock(), answer) if repeatable else LastAnswer()
+        return persistence.waiting.append(partial(self._answer, reply, answer, command))
 
-    def _stop_or_release(self, command: Command, now: float) -> Answer:
+    def _run(self, command: Command, now: float) -> Answer:
+        if (fault := self.persistence.fault) and command.needs_disk and not command.only_reads:
+            raise Refusal(f"nothing was changed: {fault}")
         with self._lock:
-            if isinstance(command, table.Stop):
-                self._stops_pending -= 1
-            elif self._stops_pending:
+            self._stops_pending -= command.stops
+            if command.releases and self._stops_pending:
                 raise Refusal("a later stop has overtaken this release")
-            elif self.robot.position.mode == STOPPED:
+            if command.releases and self.robot.modes.state.mode == STOPPED:
                 self.devices.latch(False)
-        return self.robot.apply(command, now)
+        answer = self.robot.modes.handle(command, now)
+        answer = command.run(self.robot, now) if answer is None else answer
+        self._follow_config()
+        self.robot.cues.configure()  # a default action may have been the last of its kind
+        return answer or {}
 
-    def _answer(self, reply: Reply, answer: Answer, unsaved: str | None, stopping: bool = False) -> None:
+    def _answer(self, reply: Reply, answer: Answer, command: Command, unsaved: str | None) -> None:
         with self._lock:
             self._pending -= 1
         if unsaved:
             why = f"{unsaved}; the change holds for now, but a restart would undo it"
-            answer = {**answer, "warning": why} if stopping else refused(answer["id"], why)
-        reply(answer)
-
-    def _latch_change(self) -> bool | None:
-        before, self._latched = self._latched, self.robot.position.mode == STOPPED
-        return None if before == self._latched else self._latched
-
-    def _save(self, now: float) -> None:
-        waited, practice = now - self._checkpointed, self.robot.roving.practice
-        affordable = not self.sparing or waited > _LONGEST_CHECKPOINT or self._keeper.checkpoints.left
-        checkpoint = waited >= self.checkpoint_seconds and affordable and (not practice or practice.resumes_exactly)
-        if not (self._unsaved or checkpoint or self.memory.urgent()):
-            return
-        self._hand_over(even_mid_episode=bool(self._unsaved))
-        self._checkpointed = now
-
-    def _hand_over(self, even_mid_episode: bool) -> None:
-        changes, edits = self.memory.changes(even_mid_episode), self.robot.backup_edits
-        if self._last != self._last_saved:
-            changes[LAST_ANSWER] = dump(self._last)
-        if batch := Batch(changes, self._latch_change(), self._scrub, edits, self._unsaved):
-            self._keeper.save(batch)
-        self._unsaved, self._scrub, self._last_saved, self.robot.backup_edits = [], False, self._last, []
+            answer = {**answer, "warning": why} if command.stops else refused(answer["id"], why)
+        self.events.guarded(reply, answer)
 
     def _follow_config(self) -> None:
         if self._config_revision != self.settings.revision:
-            self._config_revision, self.config = self.settings.revision, self.settings.plain()
+            self._config_revision = self.settings.revision
             self.robot.configure()
-            for listener in self.audience:
-                listener.on_config(self.config)
 
-    def _take_status(self, now: float) -> None:
-        self._follow_config()
-        faults = {"state": self._keeper.trouble() or self.directory.recovery, **self.robot.health()}
-        for listener in self.audience:
-            faults |= listener.health()
-        health = {part: fault or "ok" for part, fault in faults.items()}
-        status = {**self.robot.status(), "page": self.page, "healthy": not any(faults.values()), "health": health}
-        self._status_at = now
-        if status != self.status:
-            self.status = status
+    def _take_view(self, now: float) -> None:
+        faults: dict[str, str | None] = {"interface": self.events.fault} if self.events.fault else {}
+        for health in self.events.tell(lambda listener: listener.health()):
+            faults |= health
+        self.view, self._view_due = self.robot.view(now, self.page, faults), now + _VIEW_SECONDS
 
     def _publish(self) -> None:
-        self._held_since = math.inf
-        if self._published is not self.status:
-            self._published = self.status
-            for listener in self.audience:
-                listener.on_status(self.status)
-        self.audience.flush()
+        old, view, self._published, self._held_since = self._published, self.view, self.view, math.inf
+        if not old or old.config is not view.config or old.status["actions"] != view.status["actions"]:
+            self.events.tell(lambda listener: listener.on_config(view))
+        if not old or (old is not view and old.status != view.status):
+            self.events.tell(lambda listener: listener.on_status(view))
+        self.events.flush()
+
+
+def _uncancellable() -> Future[Any]:
+    """So that a caller who goes away cannot make the loop's answer fail."""
+    (future := Future[Any]()).set_running_or_notify_cancel()
+    return future

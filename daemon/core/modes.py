@@ -1,16 +1,47 @@
-"""The mode table."""
+"""The mode table, and the mode that the robot is in."""
 
-from algorithms.soda.task import BABBLE, OPTIONS, PHASES, TASK
+from dataclasses import dataclass
+
+from algorithms.snapshot import Stored, key, require
+from algorithms.soda.task import BABBLE as BABBLE
+from algorithms.soda.task import OPTIONS as OPTIONS
+from algorithms.soda.task import TASK as TASK
+from daemon.learners.parts import OTP, SODA
 
 IDLE, OBSERVE, TRAIN, PERFORM, EXECUTE, STOPPED = "idle", "observe", "train", "perform", "execute", "stopped"
 
-OTP_MODES = (OBSERVE, TRAIN, PERFORM)
-SODA_MODES = (*PHASES, EXECUTE)
-MODES = (IDLE, *OTP_MODES, *SODA_MODES, STOPPED)
 
-AFTER_PHASE = {BABBLE: OPTIONS, OPTIONS: TASK, TASK: IDLE}
-AFTER_NEXT = {OBSERVE: TRAIN, TRAIN: PERFORM}  # from any other mode, `next` goes to observe
+@dataclass(frozen=True)
+class Mode:
+    learner: str | None = None
+    next: str = OBSERVE  # where the `next` command leads
+    following: str | None = IDLE  # where it leads by itself once it has finished; None for the mode before
 
 
-class Waits(Exception):
-    """The run cannot go on until a person says `resume`. The message says why."""
+MODES = {
+    IDLE: Mode(),
+    OBSERVE: Mode(OTP, next=TRAIN),
+    TRAIN: Mode(OTP, next=PERFORM),
+    PERFORM: Mode(OTP),
+    BABBLE: Mode(SODA, following=OPTIONS),
+    OPTIONS: Mode(SODA, following=TASK),
+    TASK: Mode(SODA),
+    EXECUTE: Mode(SODA, following=None),
+    STOPPED: Mode(),
+}
+
+
+@dataclass(frozen=True)
+class ModeState(Stored):
+    mode: str = key("mode", IDLE)
+    task: str | None = key("task", None)
+    before: str = key("before", IDLE)  # the mode that `execute` returns to
+    waiting: str | None = key("waiting", None)  # why nothing goes on until `resume`
+    resume: str | None = key("resume", None)  # the mode that `resume` goes on in
+
+    def validate(self) -> None:
+        require({self.mode, self.before, self.resume or IDLE} <= MODES.keys(), "unknown mode")
+
+    @property
+    def learner(self) -> str | None:
+        return MODES[self.mode].learner

@@ -16,9 +16,9 @@ import numpy as np
 from algorithms.features.frame import FrontEnd
 from algorithms.features.image import Image
 from algorithms.otp.source import Job
-from daemon.core.front_ends import FrontEndPlan
-from daemon.errors import Refusal
-from daemon.heap import give_back
+from daemon.common.errors import Refusal
+from daemon.common.heap import release_memory
+from daemon.learners.front_ends import FrontEndPlan
 from hw.sensors.camera import Camera
 
 log = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ class Vision:
         self._jobs.popleft()
         self.model_fault = None
         self._wake()
-        give_back()
+        release_memory()
 
     def _look(self, watch: Watch) -> None:
         frame = self.camera.frame(watch.after, 0.1)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from daemon.errors import Refusal
-from daemon.files import sync
+from daemon.common.errors import Refusal
+from daemon.common.files import sync
 from daemon.state import store
 from daemon.state.store import Sections
 

@@ -8,8 +8,8 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from daemon.errors import Refusal
-from daemon.files import put_in_place, sync
+from daemon.common.errors import Refusal
+from daemon.common.files import replace_durably, sync
 from daemon.state import store
 from daemon.state.backups import Backups
 from daemon.state.migrations import FORMAT
@@ -109,7 +109,7 @@ class StateDirectory:
             self._set_aside(self.snapshot)
         aside = self._set_aside(self.file)
         if self.snapshot.exists():
-            put_in_place(Path(shutil.copy(self.snapshot, self.path / ".recovered.partial")), self.file)
+            replace_durably(Path(shutil.copy(self.snapshot, self.path / ".recovered.partial")), self.file)
         self.recovery = f"the state file was damaged: {cause}; it is set aside as {aside.name}, and {outcome}"
         log.error("%s", self.recovery)
         return sections

@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from algorithms.snapshot import Snapshot
-from daemon.errors import Refusal
-from daemon.files import put_in_place
+from daemon.common.errors import Refusal
+from daemon.common.files import replace_durably
 from daemon.state.codec import Leaf, flatten, rebuild
 from daemon.state.migrations import FORMAT, migrate
 
@@ -102,7 +102,7 @@ def _new_file(path: Path) -> Iterator[sqlite3.Connection]:
             database.commit()
         for _ in _blocks(partial):
             pass
-        put_in_place(partial, path)
+        replace_durably(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 

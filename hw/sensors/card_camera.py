@@ -6,10 +6,12 @@ import time
 import numpy as np
 
 from hw.sensors.camera import FRAME_SECONDS, Frame
-from hw.sensors.cards import Showing
+from hw.sensors.cards import CARDS, Showing
 
 
 class CardCamera:
+    cards = CARDS
+
     """A `Camera`. With no `variation` the cards are on a fixed stand, as in the paper."""
 
     def __init__(self, variation: float) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from algorithms.soda.conditions import Condition
-from daemon.errors import Refusal
-from daemon.soda.practice import check_soda_section
+from daemon.common.errors import Refusal
+from daemon.learners.practice import check_soda_section
 from hw.bodies.sim.gripper import GripperWorld
 from tests.rig.soda import practice_of, through_the_codec, train
 

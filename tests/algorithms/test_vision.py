@@ -10,7 +10,7 @@ from algorithms.features.network import Network
 from algorithms.otp.still.source import StillSource
 from algorithms.otp.still.spaces import SPACES
 from algorithms.otp.store import Prototype, PrototypeStore
-from daemon import models
+from daemon.common import models
 from hw.sensors.cards import Showing
 from hw.sensors.pictures import read_picture
 from tests.benchmarks.recognition import default_front_end

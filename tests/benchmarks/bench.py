@@ -12,10 +12,10 @@ import numpy as np
 
 from algorithms.otp.trials import REWARD
 from daemon.config.broker import Broker
-from daemon.remote import Remote
-from daemon.soda.practice import soda_section
+from daemon.interfaces.client.remote import Remote
+from daemon.learners.parts import Part
+from daemon.learners.practice import soda_section
 from daemon.state import store
-from daemon.state.learning import Part
 from hw.sensors.cards import CARDS
 from hw.sensors.pictures import read_picture
 from tests.benchmarks.recognition import default_front_end

@@ -10,9 +10,9 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from algorithms.soda.progress import Progress
-from daemon.commands import COMMANDS
-from daemon.local import ask_daemon
-from daemon.requests import read_line
+from daemon.core.commands import COMMANDS
+from daemon.core.commands.parsing import read_line
+from daemon.interfaces.client.socket import ask_daemon
 from hw.bodies.pioneer.emulator import PioneerEmulator
 from hw.bodies.sim.chassis import Chassis
 from hw.bodies.sim.emulated_robot import EmulatedRobot

@@ -9,8 +9,8 @@ import psutil
 
 from algorithms.soda.learner import Soda
 from algorithms.soda.progress import Progress
-from daemon.cli.headless import evaluate, learn
 from daemon.config.file import ConfigFile
+from daemon.interfaces.cli.headless import evaluate, learn
 from tests.benchmarks.soda import FIRST_SEED, GRIPPER
 
 USUAL_STEPS = 30_000

@@ -11,7 +11,7 @@ import numpy as np
 from algorithms.features.appearance import IMAGENET_MEAN, IMAGENET_SPREAD
 from algorithms.features.image import unit
 from algorithms.features.network import Network
-from daemon import models
+from daemon.common import models
 
 
 class Peer:

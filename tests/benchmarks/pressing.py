@@ -3,9 +3,9 @@
 import sys
 from unittest.mock import patch
 
-from daemon.cli import main
-from daemon.core.loop import Loop
-from daemon.requests import Request
+from daemon.core.command import Request
+from daemon.interfaces.buttons import Buttons
+from daemon.interfaces.cli import main
 from hw.controls.keys import Keys
 
 
@@ -16,10 +16,10 @@ def serve(keys):
             keys._on_change(f"{keys._device} {code.strip()}", down)
 
 
-def press(loop, command, _):
-    loop.submit(Request(command), lambda answer: print(answer["ok"] or answer["error"], flush=True))
+def press(buttons, _, command):
+    buttons._submit(Request(command), lambda answer: print(answer["ok"] or answer["error"], flush=True))
 
 
 if __name__ == "__main__":
-    with patch.object(Keys, "_serve", serve), patch.object(Loop, "_press", press):
+    with patch.object(Keys, "_serve", serve), patch.object(Buttons, "_send", press):
         main()

@@ -9,7 +9,7 @@ import numpy as np
 from algorithms.otp.recogniser import CueRecogniser
 from daemon.config.checking import checked
 from daemon.config.file import ConfigFile
-from daemon.core.front_ends import FrontEndPlan
+from daemon.learners.front_ends import FrontEndPlan
 from hw.sensors.cards import CARDS, Showing
 from hw.sensors.pictures import read_picture
 from tests.benchmarks.peer import Peer

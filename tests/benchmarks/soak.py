@@ -4,15 +4,16 @@ import sys
 import tempfile
 import threading
 import time
-from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
 
 from daemon.config.file import ConfigFile
 from daemon.config.settings import Settings
+from daemon.core.command import Request
+from daemon.core.commands.parsing import read_line
 from daemon.core.loop import Loop
-from daemon.requests import Request, read_line
+from daemon.wiring import ACTIVITIES
 from hw.sensors.camera import Frame
 from hw.sensors.cards import CARDS
 
@@ -30,8 +31,10 @@ class Month:
 
     def __init__(self, folder):
         self.now, self.rng = 0.0, np.random.default_rng(0)
-        self.loop = loop = Loop(Settings(ConfigFile(Path(folder, "otp.toml"), TABLE)), clock=lambda: self.now)
-        camera, world = loop.devices.camera, loop.robot.roving.rover
+        self.loop = loop = Loop(
+            Settings(ConfigFile(Path(folder, "otp.toml"), TABLE)), ACTIVITIES, clock=lambda: self.now
+        )
+        camera, world = loop.devices.camera, loop.devices.body
         start = world.start
         camera.frame = lambda *_: (
             time.sleep(0.001),
@@ -46,8 +49,7 @@ class Month:
         self.now += seconds
 
     def say(self, line):
-        self.loop.submit(Request(read_line(line)), (answered := Future()).set_result)
-        return answered.result()
+        return self.loop.ask(Request(read_line(line))).result()
 
     def until(self, done):
         while not done():
@@ -66,7 +68,7 @@ class Month:
         self.say("mode train")
         for _ in range(15):
             self.hold(card, 1.5)
-            self.say("reward" if (self.loop.status["trial"] or {}).get("action") == "wag" else "punish")
+            self.say("reward" if (self.loop.view.status["trial"] or {}).get("action") == "wag" else "punish")
         self.say("mode perform")
         for _ in range(10):
             self.hold(self.rng.choice(["", *CARDS]), 1)
@@ -75,7 +77,7 @@ class Month:
         for card in self.rng.choice(CARDS[:12], 4):
             self.lesson(card)
         self.say("mode task" if number else "mode babble")
-        self.until(lambda: self.loop.status["mode"] == "idle")
+        self.until(lambda: self.loop.view.status["mode"] == "idle")
         self.now = 86_400 * (number + 1)
         time.sleep(1.5)
 
@@ -101,7 +103,7 @@ if __name__ == "__main__":
             print(
                 day + 1,
                 *(f"{figure:.0f}" for figure in figures),
-                month.loop.status["soda"]["success_rate"],
+                month.loop.view.status["soda"]["success_rate"],
                 sep=" | ",
                 flush=True,
             )

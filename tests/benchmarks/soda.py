@@ -28,7 +28,7 @@ def soda(seed, steps, body, profile="default", alternate_with=None, **parts):
         "soda": {"seed": seed, "task_steps": steps, "alternate_with": alternate_with},
     }
     practice = train(practice_of(table, **parts), steps)
-    return *score(practice, **parts), practice.standing.calls_for_help
+    return *score(practice, **parts), practice.run.calls_for_help
 
 
 def flat_sarsa(seed, steps, body):

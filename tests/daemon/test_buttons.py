@@ -1,21 +1,21 @@
 from daemon.config.devices import Button
-from daemon.core.buttons import Buttons
+from daemon.interfaces.buttons import Buttons
 
 
 def test_short_long_and_stuck_presses():
     sent, now = [], [0.0]
     wiring = [Button(gpio=1, press="next", hold="stop"), Button(gpio=2, press="reward")]
-    buttons = Buttons(wiring, lambda command, _: sent.append(command.verb), lambda: None, lambda: now[0])
+    buttons = Buttons(wiring, lambda request, _: sent.append(request.command.verb), lambda: None, lambda: now[0])
 
     def press(source, seconds):
-        buttons.changed(source, True)
+        buttons.on_button(source, True)
         for _ in range(round(10 * seconds)):
             now[0] += 0.1
             buttons.on_progress(now[0])
         health = buttons.health()["buttons"]
-        buttons.changed(source, False)
+        buttons.on_button(source, False)
         return health
 
-    buttons.changed("gpio 1", False)  # it was down at the start
+    buttons.on_button("gpio 1", False)  # it was down at the start
     assert [press("gpio 1", 0.3), press("gpio 1", 1.2), press("gpio 2", 60)] == [None, None, "gpio 2 is stuck down"]
     assert sent == ["next", "stop", "reward"]

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daemon.config.checking import checked, keys, load
+from daemon.common.errors import ConfigError, Refusal
+from daemon.config.checking import checked, keys
 from daemon.config.file import ConfigFile
 from daemon.config.settings import Settings
-from daemon.errors import ConfigError, Refusal
+from daemon.wiring import load_config
 from tests.rig.robot import ROOT, otp
 
 JSON = st.recursive(
@@ -20,24 +21,24 @@ JSON = st.recursive(
 
 
 def test_the_sample_says_only_what_the_defaults_are():
-    assert load(ROOT / "otp.toml").model_dump() == checked(ConfigFile(), {}).model_dump()
+    assert load_config(ROOT / "otp.toml").model_dump() == checked(ConfigFile(), {}).model_dump()
 
 
 def test_the_samples_comments_are_valid_too(tmp_path):
     (file := tmp_path / "otp.toml").write_text(re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", (ROOT / "otp.toml").read_text()))
-    assert len(load(file).buttons) == 3
+    assert len(load_config(file).buttons) == 3
 
 
 def test_a_file_as_people_save_it(tmp_path):
     text = 'name = "Médor"\r\n[body]\r\nkind = " Pioneer"\r\n[mqtt]\r\nport = "1884"\r\n[camera]\r\nsource = "é.jpg"'
     (file := tmp_path / "otp.toml").write_text(text, "utf-8-sig", newline="")
-    config = load(file)
+    config = load_config(file)
     assert (config.name, config.body.kind, config.mqtt.port) == ("Médor", "pioneer", 1884)
     assert config.path(config.camera.source) == tmp_path / "é.jpg"
     for encoding in "cp1252", "utf-16":
         file.write_text(text, encoding)
         with pytest.raises(ConfigError, match="line 1 is not UTF-8"):
-            load(file)
+            load_config(file)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_a_file_as_people_save_it(tmp_path):
 def test_an_error_names_the_file_and_the_cause(tmp_path, text, cause):
     (file := tmp_path / "otp.toml").write_text(text)
     with pytest.raises(ConfigError) as caught:
-        load(file)
+        load_config(file)
     assert (
         str(caught.value).startswith(f"{file}: ") and cause in str(caught.value) and "hunter2" not in str(caught.value)
     )

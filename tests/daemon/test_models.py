@@ -9,8 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from daemon import models
-from daemon.errors import Refusal
+from daemon.common import models
+from daemon.common.errors import Refusal
 
 MODEL = b"a model"
 

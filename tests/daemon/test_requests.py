@@ -3,9 +3,11 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daemon.commands import COMMANDS, Stop
-from daemon.errors import Refusal
-from daemon.requests import read_line, read_request, refused
+from daemon.common.answers import refused
+from daemon.common.errors import Refusal
+from daemon.core.commands import COMMANDS
+from daemon.core.commands.modes import Stop
+from daemon.core.commands.parsing import read_line, read_request
 
 FRAGMENTS = st.sampled_from(
     ['{"', '"', ":", ",", "}", "[", "id", "trial", "set", "name", "1e999", "\\ud800", "null", "7"]

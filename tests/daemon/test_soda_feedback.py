@@ -1,17 +1,16 @@
 """What a person's Good, No and undo do to SODA."""
 
-from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from algorithms.soda.task import PERSON, Step
-from daemon.core.audience import Audience
-from daemon.core.modes import Waits
-from daemon.errors import Refusal
-from daemon.soda.roving import Roving
-from tests.rig.soda import at_once, practice_of, score, through_the_codec, train
+from daemon.common.errors import NeedsPerson, Refusal
+from daemon.core.commands.feedback import Punish, Reward
+from daemon.core.undo import UndoState
+from daemon.wiring import ACTIVITIES
+from tests.rig.soda import practice_of, score, through_the_codec, train
 
 FORWARD, BACK, LEFT, RIGHT = range(4)
 
@@ -26,13 +25,13 @@ def watched(practice, steps, watch):
     """Calls `watch` after each move that leaves the episode open."""
     for step in range(practice.learner.steps + 1, practice.learner.steps + steps + 1):
         train(practice, step)
-        if practice.standing.episode_steps:
+        if practice.run.episode_steps:
             watch(step)
     return practice
 
 
 def mid_episode(practice, is_test=False):
-    while not practice.standing.episode_steps or (is_test and not practice.learner.episode.is_test):
+    while not practice.run.episode_steps or (is_test and not practice.learner.episode.is_test):
         practice.step()
     return practice
 
@@ -45,18 +44,21 @@ def same(one, other):
     np.testing.assert_equal(through_the_codec(one.snapshot()), through_the_codec(other.snapshot()))
 
 
-@pytest.fixture
-def roving():
-    def start(practice, mode):
-        made.rover, made.practice, made._settings = practice.rover, practice, SimpleNamespace(config=practice.config)
-        made.enter(mode, practice.task, 0)
-        return made
-
-    audience, events = Audience(), []
-    audience.event = lambda kind, **fields: events.append(fields)
-    with closing(made := Roving(None, None, lambda: None, audience)):
-        made.events, made._submit = events, at_once
-        yield start
+def activity(practice, mode):
+    """With `press` for Good or No, and the `events` that it sent."""
+    events = []
+    robot = SimpleNamespace(
+        settings=practice,
+        devices=practice,
+        soda=SimpleNamespace(practice=practice, executions=0),
+        events=SimpleNamespace(emit=lambda kind, **fields: events.append(fields)),
+        undo=UndoState(),
+    )
+    made = ACTIVITIES[mode](robot, mode, None)
+    made.check()
+    made.enter(0)
+    made.events, made.press = events, lambda rewarded, now: made.handle(Reward() if rewarded else Punish(), now)
+    return made
 
 
 @pytest.mark.parametrize("profile", ["default", "paper"])
@@ -69,19 +71,19 @@ def test_encouragement_changes_nothing_where_the_task_scores_itself(profile, tas
     same(cheered, watched(practice_of(table), 700, lambda _: None))
 
 
-def test_encouragement_does_not_end_a_run_as_a_success(roving):
-    run = roving(train(practice_of(table_of("green_area > 3500")), 1500), "execute")
-    run.step(1)
-    assert "nothing changed" in run.give_feedback(True)["effect"]
+def test_encouragement_does_not_end_a_run_as_a_success():
+    run = activity(train(practice_of(table_of("green_area > 3500")), 1500), "execute")
+    run.tick(1)
+    assert "nothing changed" in run.press(True, 1)["effect"]
     for second in range(2, 50):
-        run.finished or run.step(second)
+        run.finished or run.tick(second)
     assert run.events[0]["steps"] > 1 and run.events[0]["judged_by"] == "condition"
 
 
 def test_on_a_robot_a_person_can_end_an_episode_without_teaching_a_false_goal():
     practice = mid_episode(train(practice_of(table_of("green_area > 3500")), 700), is_test=True)
     practice.world, before = None, practice.learner.snapshot()
-    with pytest.raises(Waits, match="put the robot"):
+    with pytest.raises(NeedsPerson, match="put the robot"):
         practice.give_feedback(True)
     assert practice.feedback.answer().items() >= {"learned": False, "ended_episode": True}.items()
     np.testing.assert_equal(practice.learner.snapshot(), before)
@@ -89,7 +91,7 @@ def test_on_a_robot_a_person_can_end_an_episode_without_teaching_a_false_goal():
 
 def test_a_person_alone_can_teach_a_task():
     practice = practice_of(table_of())
-    watched(practice, 2500, lambda _: practice.rover.sense()[3] > 3500 and practice.give_feedback(True))
+    watched(practice, 2500, lambda _: practice.body.sense()[3] > 3500 and practice.give_feedback(True))
     runner, world = practice.learner.runner("mine"), practice.world
     world.reset(1)
     assert any(world.start(runner.act(world.sense())) or world.sense()[3] > 3500 for _ in range(20))
@@ -131,17 +133,17 @@ def test_stray_punishments_do_not_keep_a_condition_from_being_learned():
 
 
 @pytest.mark.parametrize("rewarded", [True, False])
-def test_a_double_press_counts_once_and_a_press_after_a_new_move_counts(roving, rewarded):
-    run = roving(mid_episode(train(practice_of(table_of()), 100)), "babble")
-    assert run.give_feedback(rewarded)["learned"]
+def test_a_double_press_counts_once_and_a_press_after_a_new_move_counts(rewarded):
+    run = activity(practice := mid_episode(train(practice_of(table_of()), 100)), "babble")
+    assert run.press(rewarded, 10)["learned"]
     for now in np.linspace(10, 10.45, 50):
-        run.step(now)
+        run.tick(now)
     with pytest.raises(Refusal, match=r"nothing to judge|already"):
-        run.give_feedback(rewarded)
-    while run.practice.learner.steps == 100:
-        run.step(11)
-    assert run.give_feedback(rewarded)["learned"]
-    assert np.count_nonzero(run.practice.learner.replay.rows["reward"]) == 2
+        run.press(rewarded, 10.45)
+    while practice.learner.steps == 100:
+        run.tick(11)
+    assert run.press(rewarded, 11)["learned"]
+    assert np.count_nonzero(practice.learner.replay.rows["reward"]) == 2
 
 
 @pytest.mark.parametrize("profile", ["default", "paper"])

@@ -90,7 +90,7 @@ def test_trimming_spares_rare_successes_that_a_condition_scored(monkeypatch, res
     practice = train(practice_of(table_of("green_area < 0", **soda)), 5000)
     rare = f"before(red_area) >= {np.sort(practice.learner.replay.rows['readings'][:, 1])[-12]:.0f}"
     learner = train(reloaded(practice, table_of(rare, **soda)), 5001).learner
-    condition = Condition(rare, practice.rover.channels)
+    condition = Condition(rare, practice.body.channels)
     successes = condition.holds(learner.replay.rows).sum()
     monkeypatch.setattr(replay, "CAPACITY", 3000)
     learner._trim()

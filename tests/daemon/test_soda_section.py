@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from algorithms.soda.replay import row_type
-from daemon.errors import Refusal
-from daemon.soda.practice import check_soda_section
+from daemon.common.errors import Refusal
+from daemon.learners.practice import check_soda_section
 from daemon.state import store
 from tests.rig.soda import practice_of, score, through_the_codec, train
 

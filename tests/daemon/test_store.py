@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from daemon.errors import Refusal
+from daemon.common.errors import Refusal
 from daemon.state import store
 
 LEAVES = (st.integers() | st.text() | st.none() | st.integers(0, 40_000).map(bytes) | st.lists(st.integers())) | arrays(

@@ -9,7 +9,7 @@ import threading
 import time
 from contextlib import suppress
 
-from daemon.demo.broker import free_port
+from daemon.interfaces.demo.broker import free_port
 
 
 def eventually(check, seconds=10):

@@ -6,7 +6,7 @@ import sys
 import time
 
 from algorithms.soda.learner import Soda
-from daemon.cli import main
+from daemon.interfaces.cli import main
 
 last_step, record = int(sys.argv.pop(1)), Soda.record
 

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
-from daemon.cli import main
+from daemon.interfaces.cli import main
 from hw.controls import gpio
 
 

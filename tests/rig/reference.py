@@ -4,9 +4,9 @@ import json
 from dataclasses import MISSING, fields
 from pathlib import Path
 
-from daemon.commands import COMMANDS
 from daemon.config.checking import keys, schema
 from daemon.config.settings import LIVE, SETTABLE, within
+from daemon.core.commands import COMMANDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 MARK = "<!-- `make docs` writes the rest -->\n"

@@ -11,9 +11,9 @@ import cv2
 import tomlkit
 
 from daemon.config.broker import Broker
-from daemon.demo.teacher import Teacher
-from daemon.local import ask_daemon
-from daemon.remote import Remote
+from daemon.interfaces.client.remote import Remote
+from daemon.interfaces.client.socket import ask_daemon
+from daemon.interfaces.demo.teacher import Teacher
 
 ROOT = Path(__file__).parents[2]
 OTP = [sys.executable, "-P", "-m", "daemon"]

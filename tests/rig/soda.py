@@ -7,13 +7,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+from daemon.activities.evaluate import run_episode, stored_practice
 from daemon.config.checking import checked
 from daemon.config.file import ConfigFile
-from daemon.core.audience import Audience
 from daemon.core.devices import open_body
-from daemon.soda.body import setup_of
-from daemon.soda.practice import Practice, soda_section
-from daemon.soda.rehearsal import rehearse, stored_practice
+from daemon.learners.body import setup_of
+from daemon.learners.practice import Practice, soda_section
 from daemon.state.codec import flatten, rebuild
 
 
@@ -34,16 +33,16 @@ def through_the_codec(snapshot):
 
 def practice_of(table, stored=None, **parts):
     config = checked(ConfigFile(), table)
-    with patch("daemon.soda.practice.setup_of", lambda rover: replace(setup_of(rover), **parts)):
-        return Practice(config, open_body(config), stored, at_once, Audience())
+    with patch("daemon.learners.practice.setup_of", lambda body: replace(setup_of(body), **parts)):
+        return Practice(config, open_body(config), stored, at_once, lambda *_, **__: None)
 
 
 def train(practice, until_step, task=None):
     task = practice.choose_task(task)
-    practice.enter(practice.standing.phase, task)
+    practice.enter(practice.run.phase, task)
     while practice.learner.steps < until_step and not practice.mastered(task.name):
         if practice.phase_over():
-            practice.enter(practice.standing.phase, task)
+            practice.enter(practice.run.phase, task)
         practice.step()
     practice.pause_training()
     return practice
@@ -56,9 +55,9 @@ def score(practice, task=None, episodes=200, **parts):
     """
     if not practice.learner.has_policy(practice.choose_task(task).name):
         return 0.0, np.nan, np.nan, np.nan
-    with patch("daemon.soda.practice.setup_of", lambda rover: replace(setup_of(rover), **parts)):
+    with patch("daemon.learners.practice.setup_of", lambda body: replace(setup_of(body), **parts)):
         frozen = stored_practice(practice.config, {soda_section(practice.config.profile): practice.snapshot()})
-    runs = [list(rehearse(frozen, task, (practice.standing.seed, 1, episode)))[-1] for episode in range(episodes)]
+    runs = [list(run_episode(frozen, task, (practice.run.seed, 1, episode)))[-1] for episode in range(episodes)]
     results = [(run.success, run.steps, run.reward, run.runner.decisions) for run in runs]
     return tuple(np.array(results, float).mean(axis=0))
 

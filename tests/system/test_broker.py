@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from daemon.config.broker import Broker
-from daemon.demo.broker import start_broker
-from daemon.local import ask_daemon, send_command
-from daemon.remote import Remote, Unreachable
+from daemon.interfaces.client.remote import Remote, Unreachable
+from daemon.interfaces.client.socket import ask_daemon, send_command
+from daemon.interfaces.demo.broker import start_broker
 from tests.rig.broker import Mosquitto, Relay, eventually
 from tests.rig.robot import CARDS, Robot
 

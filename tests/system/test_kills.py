@@ -4,8 +4,8 @@ import os
 import random
 import threading
 
+from daemon.common.errors import Refusal
 from daemon.core.modes import MODES
-from daemon.errors import Refusal
 from tests.rig.robot import CARDS
 
 KILLS = int(os.environ.get("OTP_TEST_KILLS", 9))
@@ -26,7 +26,7 @@ def test_nothing_answered_is_lost(robot):
         if rex.status["mode"] == "stopped":
             rex.ask("release")
         rex.ask("mode", mode="idle")
-        steps, mode = rex.status["soda"]["steps"], MODES[kill % len(MODES)]
+        steps, mode = rex.status["soda"]["steps"], list(MODES)[kill % len(MODES)]
         rex.ask("mode", mode=mode)
         threading.Timer(rng.uniform(0, 0.15), rex.process.kill).start()
         try:

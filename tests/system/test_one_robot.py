@@ -3,11 +3,12 @@
 import pytest
 import tomlkit
 
-from daemon.cli import target
-from daemon.cli.here import Here
-from daemon.cli.target import Target
+from daemon.common.errors import Refusal
 from daemon.config.file import read_config
-from daemon.errors import Refusal
+from daemon.interfaces.cli import target
+from daemon.interfaces.cli.local_client import LocalClient
+from daemon.interfaces.cli.target import Target
+from daemon.interfaces.cli.verbs import ask
 from tests.rig.robot import CARDS, ROOT
 
 
@@ -49,7 +50,7 @@ def test_other_configs_of_the_same_name_leave_the_robot_alone(rex, robot):
     beside = rex.folder / "sim.toml"  # so it has the robot's state directory too
     beside.write_text(simulator.config.read_text())
     with pytest.raises(Refusal, match=r"a state\.directory of its own"):
-        Target(read_config(beside)).ask("reset", {"learner": "otp"}, without_daemon=True)
+        ask(beside, "reset", {"learner": "otp"}, without_daemon=True)
 
     assert (rex.actions, rex.status["mode"], backup.read_bytes()) == ({"star": "wag"}, "idle", good)
     assert rex.ask("config")["settings"]["soda.seed"]["value"] == 0
@@ -78,7 +79,7 @@ def test_with_no_broker_the_installed_service_is_named_and_can_be_stopped(robot,
     monkeypatch.setattr(target, "SYSTEM_FILE", service.config)
     broker.close()
     file = read_config(checkout.config)
-    for command in lambda: Here(file), lambda: Target(file).ask("status", {}):
+    for command in lambda: LocalClient(file), lambda: Target(file).ask("status", {}):
         with pytest.raises(Refusal, match=f"--config {service.config}"):
             command()
     assert Target(file).stop()["ok"] and service.json("status")["mode"] == "stopped"

@@ -13,13 +13,14 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from daemon.commands import SetMode
 from daemon.config.file import ConfigFile
 from daemon.config.settings import Settings
+from daemon.core.commands.parsing import read_request
 from daemon.core.loop import Loop
-from daemon.faces.http import HttpFace
-from daemon.faces.token import stored_token
-from daemon.faces.web import api
+from daemon.interfaces.web import api
+from daemon.interfaces.web.interface import WebInterface
+from daemon.interfaces.web.token import stored_token
+from daemon.wiring import ACTIVITIES
 from tests.rig.broker import eventually
 from tests.rig.browser import chromium
 from tests.rig.disk import Disk
@@ -79,11 +80,11 @@ def test_a_cue_is_taught_from_the_page_alone(robot):
 def test_no_frame_is_encoded_until_a_page_asks(tmp_path, monkeypatch, cleanup):
     encoded = []
     monkeypatch.setattr(api, "encode_picture", lambda image, **_: encoded.append(image) or b"jpeg")
-    loop = cleanup(Loop(Settings(ConfigFile(tmp_path / "otp.toml", {**CARDS, "web": {"port": 0}}))))
-    HttpFace(loop).start()
-    loop.robot.apply(SetMode("observe"), loop.clock())
+    loop = cleanup(Loop(Settings(ConfigFile(tmp_path / "otp.toml", {**CARDS, "web": {"port": 0}})), ACTIVITIES))
+    WebInterface(loop).start()
+    loop.ask(read_request("mode", b"observe"))
     deadline = time.monotonic() + 0.5
-    loop.run(until=lambda: loop.page and loop.robot.teaching.features and time.monotonic() > deadline)
+    loop.run(until=lambda: loop.page and loop.robot.cues.features and time.monotonic() > deadline)
     assert not encoded
     login = {"Authorization": f"Bearer {stored_token(loop.settings.config)}"}
     assert urlopen(Request(loop.page + "api/frame", headers=login)).read() == b"jpeg" and len(encoded) == 1

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from daemon.demo.teacher import Teacher
+from daemon.interfaces.demo.teacher import Teacher
 from hw.sensors.pictures import read_picture
 from tests.rig.photos import files_by_cue, held_up, room
 from tests.rig.robot import CARDS, otp

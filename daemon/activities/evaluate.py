@@ -1,0 +1,37 @@
+"""Running a stored task in a simulated world, apart from any daemon."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from daemon.common.errors import Refusal
+from daemon.config.model import Config
+from daemon.core.devices import open_body
+from daemon.core.events import EventBus
+from daemon.learners.body import begin_episode
+from daemon.learners.execution import Execution
+from daemon.learners.practice import Practice, soda_section
+from daemon.state.store import Sections
+
+
+def stored_practice(config: Config, learning: Sections) -> Practice:
+    """What a Pioneer has learned is tried in the gripper world."""
+    body = config.body.model_copy(update={"kind": config.body.body_class.simulator or config.body.kind})
+    config = config.model_copy(update={"body": body, "soda": config.soda.model_copy(update={"alternate_with": None})})
+    world = open_body(config)
+    return Practice(
+        config, world, learning.get(soda_section(config.profile)), ThreadPoolExecutor(1).submit, EventBus().emit
+    )
+
+
+def run_episode(practice: Practice, name: str | None, seed: Sequence[int]) -> Iterator[Execution]:
+    """One episode. It yields at the start, and after each step."""
+    task = practice.choose_task(name)
+    if not practice.learner.has_policy(task.name):
+        raise Refusal(f"the task {task.name} has not been learned: run `otp learn`, or give it more steps")
+    assert practice.world
+    begin_episode(practice.world, task, seed)
+    execution = Execution(practice.config, practice.world, task, practice.learner.runner(task.name))
+    yield execution
+    while not execution.ended:
+        execution.step()
+        yield execution

@@ -1,0 +1,107 @@
+"""Observe, train and perform: frames go to the cue learner, and its decisions become actions."""
+
+from algorithms.features.frame import FrameFeatures
+from algorithms.features.image import encode_picture
+from algorithms.otp.learner import Decision
+from algorithms.otp.store import MOST_CUES
+from daemon.activities.action import RunAction
+from daemon.common.answers import Answer
+from daemon.common.errors import Refusal
+from daemon.common.names import typed_name
+from daemon.core.activity import Activity
+from daemon.core.commands.cues import NameCue
+from daemon.core.modes import OBSERVE, PERFORM, TRAIN
+from daemon.core.robot import Robot
+from daemon.core.vision import Watch
+
+
+class Teach(Activity):
+    _watch: Watch
+
+    def __init__(self, robot: Robot, mode: str, task: str | None) -> None:
+        super().__init__(mode)
+        self._robot, self._cues, self._learner, self._vision = robot, robot.cues, robot.cues.learner, robot.vision
+        self.moves = mode != OBSERVE and any(action.moves for action in robot.cues.actions.values())
+        self._action: RunAction | None = None
+        self._last_frame = 0.0
+
+    def check(self) -> None:
+        if absence := self._vision.plan.absence():
+            raise Refusal(absence)
+        if self.mode != OBSERVE and not self._learner.cues:
+            self._learner.interrupt()  # what is still in view may be the first cue
+        if self.mode != OBSERVE and not self._learner.cues:
+            raise Refusal(f"{self.mode} needs a cue: show one in observe first")
+
+    def enter(self, now: float) -> None:
+        if self.mode == TRAIN:
+            self._learner.trainer.policy.begin(self._learner.cues, self._learner.trainer.actions)
+        self._watch_camera()
+
+    def tick(self, now: float) -> None:
+        cues, learner = self._cues, self._learner
+        if self._refits != cues.refits:
+            self._watch_camera()
+        if self._action and self.mode == TRAIN and not learner.trainer.current:
+            self._action.leave()  # its trial has been answered
+        learner.trainer.wait(now)
+        if (newest := self._watch.newest) and newest[0] != self._last_frame and cues.refit is None:
+            self._last_frame, cues.features = newest
+            self._see(newest[1], now)
+            cues.advance_refit()
+        elif self._vision.fault():
+            learner.in_view = cues.features = None
+        self._request = learner.recogniser.request(self.mode == OBSERVE)
+        if not self._busy:
+            learner.trainer.acted(now)
+
+    def handle(self, command: object, now: float) -> Answer | None:
+        if not (isinstance(command, NameCue) and self.mode == OBSERVE):
+            return None
+        if name := typed_name(command.name) if command.name and command.name.strip() else None:
+            if not self._learner.recogniser.takes_names:
+                raise Refusal("the paper's learner finds its cues by itself; `rename` them afterwards")
+            if self._learner.number(name) is None and len(self._learner.cues) >= MOST_CUES:
+                raise Refusal(f"a robot knows at most {MOST_CUES} cues")
+        self._learner.name_showing(name)
+        self._watch_camera()
+        return {}
+
+    def leave(self, suspended: bool = False) -> None:
+        if not (suspended and self.mode == PERFORM):  # then the cue that began a task must not begin it again
+            self._learner.interrupt()
+        self._cues.features = self._cues.performed = None
+        self._vision.rest()
+
+    @property
+    def _busy(self) -> bool:
+        return bool(self._action and not self._action.finished)
+
+    def _watch_camera(self) -> None:
+        """Frames that were taken before now no longer count."""
+        self._refits, self._request = self._cues.refits, self._learner.recogniser.request(self.mode == OBSERVE)
+        self._watch = self._vision.watch(lambda image: self._vision.front_end.follow(image, self._request))
+
+    def _see(self, features: FrameFeatures, now: float) -> None:
+        learner, decision = self._learner, None
+        if self.mode == OBSERVE:
+            learner.observe(features, now)
+        else:
+            decision = (
+                learner.train(features, now) if self.mode == TRAIN else learner.perform(features, now, self._busy)
+            )
+        if decision:
+            self._act(decision, features, now)
+        elif not learner.in_view:
+            self._cues.performed = None
+
+    def _act(self, decision: Decision, features: FrameFeatures, now: float) -> None:
+        robot, action = self._robot, self._cues.actions[decision.action]
+        self._cues.performed, carried_out = action.name, not (self.mode == TRAIN and action.reaches_out)
+        named = {"trial": decision.trial, "cue": decision.cue, "action": action.name}
+        robot.events.emit("action", mode=self.mode, **named, carried_out=carried_out)
+        if carried_out:
+            self._action = RunAction(robot, action)
+            robot.modes.push(self._action, now)
+        if robot.settings.config.mqtt.pictures:
+            robot.events.tell(lambda listener: listener.on_picture(encode_picture(features.image)))

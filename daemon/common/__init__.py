@@ -1,0 +1,1 @@
+"""What every layer uses: errors, answers, names, files and models."""

@@ -1,0 +1,152 @@
+"""The pretrained vision models: where they come from, and where they are kept."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+
+from daemon.common.errors import Refusal
+from daemon.common.files import write_atomically
+
+PALM, HAND, GENERAL = "palm-1.tflite", "hand-1.tflite", "general-1.tflite"
+
+
+@dataclass(frozen=True)
+class Asset:
+    """A MediaPipe model, as listed in that project's third_party/external_files.bzl."""
+
+    path: str  # in the wheel, under mediapipe/modules
+    generation: int  # of the file at the top of Google's folder; those under modules/ there are older models
+    sha256: str
+
+
+_MEDIAPIPE = {
+    PALM: Asset(
+        "palm_detection/palm_detection_full.tflite",
+        1662745358034050,
+        "1b14e9422c6ad006cde6581a46c8b90dd573c07ab7f3934b5589e7cea3f89a54",
+    ),
+    HAND: Asset(
+        "hand_landmark/hand_landmark_full.tflite",
+        1661875760968579,
+        "11c272b891e1a99ab034208e23937a8008388cf11ed2a9d776ed3d01d0ba00e3",
+    ),
+}
+_ASSET_ADDRESS = "https://storage.googleapis.com/mediapipe-assets"
+_SILENT_SECONDS = 3  # for each of the host's addresses; after that the wheel is tried
+_LARGEST_ASSET = 64 << 20
+# The last release of Google's package that holds these models. They are the same for every platform.
+_WHEEL = ("mediapipe==0.10.18", "--python-version", "3.11", "--platform", "manylinux2014_x86_64")
+_GENERAL_SOURCE = "timm/mobilenetv2_100.ra_in1k"
+_GENERAL_SHA256 = "55ea4fb3a96010b933710ebf44fc965b070d5cd054d3f35e44f2d1320b4a714e"
+
+
+def default_folder() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("OTP_MODELS") or cache / "otp" / "models")
+
+
+def absence(folder: Path, names: tuple[str, ...]) -> str | None:
+    missing = [name for name in names if not os.path.isfile(folder / name)]
+    return f"the vision models are not in {folder}: run `otp models fetch`" if missing else None
+
+
+def read(folder: Path, name: str) -> bytes:
+    """A model's file ends with the hash of the rest, since the runtime can crash on a damaged one."""
+    if problem := absence(folder, (name,)):
+        raise Refusal(problem)
+    content = memoryview((folder / name).read_bytes())
+    if hashlib.sha256(content[:-32]).digest() != content[-32:]:
+        raise Refusal(f"the vision model {folder / name} is damaged: run `otp models fetch`")
+    return bytes(content[:-32])
+
+
+def fetch(folder: Path) -> list[str]:
+    """Download and convert the models that are missing or damaged, and name them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    wanted = [name for name in (*_MEDIAPIPE, GENERAL) if not _is_whole(folder, name)]
+    for name, model in _mediapipe_models([name for name in wanted if name in _MEDIAPIPE]).items():
+        _install(folder / name, _converted(name, model))
+    if GENERAL in wanted:
+        _install(folder / GENERAL, _general_model())
+    return wanted
+
+
+def _is_whole(folder: Path, name: str) -> bool:
+    try:
+        read(folder, name)
+    except Refusal:
+        return False
+    return True
+
+
+def _install(path: Path, model: bytes) -> None:
+    write_atomically(path, model + hashlib.sha256(model).digest())
+
+
+def _checked(source: str, sha256: str, content: bytes) -> bytes:
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise Refusal(f"the download of {source} does not have the expected hash, so it was not installed")
+    return content
+
+
+def _converted(name: str, model: bytes) -> bytes:
+    from algorithms.features.conversion import with_pooled_output
+
+    return with_pooled_output(model) if name == HAND else model
+
+
+def _mediapipe_models(names: list[str]) -> dict[str, bytes]:
+    """From Google's own address, since Google deletes old wheels. The wheel serves where only a package index does."""
+    try:
+        return {name: _from_address(_MEDIAPIPE[name]) for name in names}
+    except Refusal as first:
+        try:
+            return _from_wheel(names)
+        except Refusal as second:
+            raise Refusal(f"{first}\n{second}") from None
+
+
+def _from_address(asset: Asset) -> bytes:
+    from urllib.request import urlopen
+
+    folder = os.environ.get("OTP_MODEL_MIRROR") or _ASSET_ADDRESS
+    address = f"{folder.rstrip('/')}/{PurePosixPath(asset.path).name}?generation={asset.generation}"
+    try:
+        with urlopen(address, timeout=_SILENT_SECONDS) as response:
+            return _checked(address, asset.sha256, response.read(_LARGEST_ASSET))
+    except (OSError, ValueError, HTTPException) as error:
+        raise Refusal(f"could not download {address}: {error}") from None
+
+
+def _from_wheel(names: list[str]) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest", scratch]
+        done = subprocess.run([*pip, *_WHEEL], capture_output=True, text=True)
+        if done.returncode:
+            raise Refusal(f"pip could not download {_WHEEL[0]}: {done.stderr.strip()[-300:]}")
+        with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+            return {
+                name: _checked(asset.path, asset.sha256, wheel.read(f"mediapipe/modules/{asset.path}"))
+                for name, asset in _MEDIAPIPE.items()
+                if name in names
+            }
+
+
+def _general_model() -> bytes:
+    from huggingface_hub import hf_hub_download
+    from safetensors.numpy import load
+
+    from algorithms.features.conversion import mobilenet_v2
+
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            weights = Path(hf_hub_download(_GENERAL_SOURCE, "model.safetensors", cache_dir=scratch)).read_bytes()
+        except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
+            raise Refusal(f"could not download {_GENERAL_SOURCE} from Hugging Face: {error}") from error
+    return mobilenet_v2(load(_checked(_GENERAL_SOURCE, _GENERAL_SHA256, weights)))

@@ -1,0 +1,73 @@
+"""The commands about the robot as a whole."""
+
+from dataclasses import field
+from typing import TYPE_CHECKING, Any
+
+from daemon.common.answers import Answer
+from daemon.common.errors import Refusal
+from daemon.common.names import find
+from daemon.core.command import Command
+
+if TYPE_CHECKING:
+    from daemon.core.robot import Robot
+
+
+class Status(Command, verb="status"):
+    """Show the mode, cues, progress and health."""
+
+    from_view = True
+
+
+class Configure(Command, verb="config"):
+    """Change settings, all or nothing. With no arguments, list each with where its value comes from."""
+
+    set: dict[str, Any] = field(default_factory=dict)
+    reset: list[str] = field(default_factory=list)
+
+    @property
+    def only_reads(self) -> bool:
+        return not (self.set or self.reset)
+
+    def run(self, robot: "Robot", now: float) -> Answer:
+        if self.only_reads:
+            return {"settings": robot.settings.sources(), "restart_needed": robot.settings.restart_needed}
+        robot.settings.change(self.set, self.reset)
+        return {"restart_needed": robot.settings.restart_needed}
+
+    def subject(self, robot: "Robot") -> object:
+        return robot.settings.overrides
+
+
+class Reset(Command, verb="reset"):
+    """Clear one learner, otp or soda, after a backup."""
+
+    learner: str
+
+    def run(self, robot: "Robot", now: float) -> Answer:
+        with robot.replacing_learning("the reset", now):
+            return robot.persistence.reset(self.learner)
+
+    def subject(self, robot: "Robot") -> object:
+        return len(robot.cues.learner.cues), bool(robot.soda.steps)
+
+
+class Import(Command, verb="import", listed=False):
+    """Take over learning that has been read from an export, and checked."""
+
+    learning: dict[str, Any]
+
+    def run(self, robot: "Robot", now: float) -> Answer:
+        with robot.replacing_learning("the import", now):
+            return robot.persistence.import_learning(self.learning)
+
+
+class Show(Command, verb="show"):
+    """Hold a card before the simulated camera. With no card, take it away."""
+
+    card: str | None = None
+
+    def run(self, robot: "Robot", now: float) -> Answer:
+        if not (camera := robot.devices.card_camera):
+            raise Refusal('cards are shown to a simulated camera: set camera.source = "sim"')
+        camera.show(find("card", self.card, camera.cards) if self.card else None)
+        return {"mode": robot.modes.state.mode}

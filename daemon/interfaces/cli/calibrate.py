@@ -1,0 +1,36 @@
+"""`otp calibrate`."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from algorithms.features.blobs import learn_colour, matching, shades
+from daemon.common.errors import Refusal
+from daemon.config.devices import Colour
+from daemon.config.file import ConfigFile
+from daemon.interfaces.cli.local_client import LocalClient
+
+_FRAMES, _FRAMES_TO_SETTLE = 15, 10  # a camera takes a moment to find its exposure
+
+
+def calibrate(file: ConfigFile, name: str, picture: Path) -> dict[str, float]:
+    client = LocalClient(file)
+    frames = client.frames(_FRAMES)[_FRAMES_TO_SETTLE:]
+    if (learned := learn_colour(frames)) is None:
+        raise Refusal("nothing in the middle of the view has a strong colour: hold the object nearer, in good light")
+    match = matching(shades(frames[-1]), Colour(**learned))
+    seen = cv2.resize(frames[-1], match.shape[::-1], interpolation=cv2.INTER_AREA)
+    faded = 160 + seen.mean(axis=2, keepdims=True) / 3
+    try:
+        picture.write_bytes(
+            cv2.imencode(".png", np.hstack([seen, np.where(match[..., None], seen, faded).astype(np.uint8)]))[
+                1
+            ].tobytes()
+        )
+    except OSError as error:
+        raise Refusal(f"cannot write {picture}: {error.strerror}") from None
+    answer = client.ask("config", {"set": {"colours": {name: learned}}})
+    if not answer["ok"]:
+        raise Refusal(answer["error"])
+    return learned

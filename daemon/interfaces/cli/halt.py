@@ -1,0 +1,41 @@
+"""`otp halt`. It must be quick, and must work when the config has since been changed or broken."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from daemon.common.errors import Refusal
+from daemon.config.file import port_address, read_config
+from hw.bodies.kinds import KINDS, load_class
+from hw.bodies.wheeled.port import halt_once
+from hw.devices import DeviceError
+
+
+def halt(path: Path | None) -> bool:
+    note = _note_file()
+    if note and note.exists():
+        body = json.loads(note.read_text())
+    else:
+        file = read_config(path)
+        body = {"port": "/dev/ttyUSB0", **file.table.get("body", {})}
+        body["port"] = port_address(file.folder, body["port"])
+    kind = KINDS.get(str(body.get("kind")).strip().lower())
+    if not (kind and kind.driver):
+        return False
+    try:
+        halt_once(load_class(kind.driver)(body.get("baud")), body["port"])
+    except DeviceError as error:
+        raise Refusal(str(error)) from None
+    return True
+
+
+def leave_note(body: dict[str, Any]) -> None:
+    """Under systemd, tells the next `otp halt` which base the daemon drove."""
+    if note := _note_file():
+        note.write_text(json.dumps(body))
+
+
+def _note_file() -> Path | None:
+    folder = os.environ.get("RUNTIME_DIRECTORY")
+    return Path(folder, "base.json") if folder else None

@@ -1,0 +1,65 @@
+"""`otp learn` and `otp evaluate`: SODA on a simulated body, with no broker."""
+
+import signal
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from daemon.activities.evaluate import run_episode, stored_practice
+from daemon.activities.learn import learn_task
+from daemon.common.errors import ConfigError, Refusal
+from daemon.config.file import ConfigFile
+from daemon.config.model import Config
+from daemon.interfaces.cli.local_client import LocalClient, own_loop
+from daemon.wiring import settings_of
+from hw.bodies.body import BodyError
+
+
+def _bars() -> Progress:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    return Progress(*columns, console=Console(stderr=True), refresh_per_second=4, transient=True, redirect_stdout=False)
+
+
+def _simulated(config: Config) -> None:
+    if not config.body.body_class.simulated:
+        raise ConfigError(f'this needs a simulated body, body.kind = "sim" or "gym", not "{config.body.kind}"')
+
+
+def learn(file: ConfigFile, steps: int, seed: int | None, name: str | None) -> dict[str, Any]:
+    _simulated((given := settings_of(file)).config)
+    given.insist({"soda.task_steps": steps, **({} if seed is None else {"soda.seed": seed})})
+    with own_loop(given) as loop, _bars() as bars:
+        bar, interruptions = bars.add_task("", total=steps), []
+
+        def interrupt(number: int, _: object) -> None:
+            interruptions.append(number)
+            loop.end()
+
+        def show_progress(taken: int, doing: str) -> None:
+            if taken % 100 == 0:
+                bars.update(bar, completed=taken, description=doing)
+
+        for ending in signal.SIGINT, signal.SIGTERM:
+            signal.signal(ending, interrupt)
+        status = learn_task(loop, steps, name, show_progress)
+    if (fault := status.pop("fault")) or interruptions:
+        raise Refusal(fault or f"interrupted after {status['task_steps']} steps, which are saved")
+    return status
+
+
+def evaluate(file: ConfigFile, episodes: int, seed: int, name: str | None) -> dict[str, Any]:
+    _simulated((client := LocalClient(file)).config)
+    learning = client.learning()
+    practice, results, successes = stored_practice(client.config, learning), [], []
+    try:
+        with _bars() as bars:
+            for episode in bars.track(range(episodes), description="evaluate"):
+                *_, run = run_episode(practice, name, (seed, 1, episode))
+                results.append((run.steps, run.reward, run.runner.decisions))
+                successes += [] if run.success is None else [run.success]
+    except BodyError as error:
+        raise Refusal(str(error)) from None
+    means = dict(zip(("mean_steps", "mean_return", "mean_decisions"), np.mean(results, axis=0).tolist(), strict=True))
+    return {"episodes": episodes, "successes": sum(successes) if successes else None, **means}

@@ -1,0 +1,65 @@
+"""The options that every subcommand has, and printing for people or for programs."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def subcommand(name: str, *parameters: click.Parameter) -> Callable[[Callable[..., None]], click.Command]:
+    """The function is given its own parameters, and `config` and `as_json`."""
+    shared = [
+        click.Option(
+            ["--config"], type=PATH, metavar="FILE", help="Else $OTP_CONFIG, ./otp.toml or /etc/otp/otp.toml."
+        ),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
+    ]
+    return lambda function: click.Command(name, None, function, [*parameters, *shared], function.__doc__)
+
+
+def printable(text: object) -> str:
+    """With nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def say(as_json: bool, content: Any, *lines: str) -> None:
+    print(json.dumps(content) if as_json else "\n".join(map(printable, lines)), flush=True)
+
+
+def columns(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def status_lines(status: dict[str, Any]) -> list[str]:
+    lines = [f"{status['name']}: {status['mode']}" + (f" {status['task']}" if status["task"] else "")]
+    if status["waiting"]:
+        lines.append(f"`otp resume` goes on with {status['resume']}; it waits because {status['waiting']}")
+    if status["cue"]:
+        lines.append(f"sees {status['cue']}")
+    if trial := status["trial"]:
+        lines.append(f"trial {trial['trial']}: tried {trial['action']} on {trial['cue']}")
+    if status["cues"]:
+        lines += columns(
+            [["CUE", "ACTION", ""], *([c["name"], c["action"] or "-", _cue_note(c)] for c in status["cues"])]
+        )
+    if (soda := status["soda"]) and soda["steps"]:
+        rate = "" if soda["success_rate"] is None else f", {soda['success_rate']:.0%} success"
+        if soda.get("mean_return") is not None:  # a robot of 0.1.1 has no such key
+            rate = f", mean return {soda['mean_return']:.1f}"
+        lines.append(
+            f"SODA: {soda['phase']} of {soda['task']}, {soda['steps']} steps, {soda['prototypes']} prototypes, "
+            f"{soda['coverage']:.0%} of options tried{rate}"
+        )
+    if status["restart_needed"]:
+        lines.append(f"a restart will apply {', '.join(status['restart_needed'])}")
+    return lines + [f"{part}: {fault}" for part, fault in status["health"].items() if fault != "ok"]
+
+
+def _cue_note(cue: dict[str, Any]) -> str:
+    notes = ["learned"] * cue["learned"] + ["show it for longer"] * (not cue["seen_enough"])
+    return ", ".join(notes + [f"too like {cue['too_alike']}"] * bool(cue["too_alike"]))

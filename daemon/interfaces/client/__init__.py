@@ -1,0 +1,1 @@
+"""Reaching a running robot: over MQTT, or through its local socket."""

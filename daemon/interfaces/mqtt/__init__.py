@@ -1,0 +1,1 @@
+"""The robot on the broker, and in Home Assistant."""

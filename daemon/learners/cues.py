@@ -1,0 +1,159 @@
+"""OTP's learner in the daemon: its actions, its refits, and what status says of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple, TypedDict
+
+from algorithms.features.frame import FrameFeatures
+from algorithms.features.image import WHOLE_FRAME, Box
+from algorithms.otp.learner import CueLearner
+from algorithms.otp.source import Job
+from algorithms.otp.trainer import FeedbackError
+from algorithms.otp.trials import ASSIGNED, PUNISHMENT, REWARD, Trial
+from daemon.common.answers import Answer, Plain
+from daemon.common.errors import Refusal
+from daemon.common.names import find
+from daemon.config.actions import Action, default_actions
+from daemon.config.model import Config
+from daemon.config.settings import Settings
+from daemon.learners.front_ends import FrontEndPlan
+from daemon.learners.parts import remove_cue, restored_learner
+from daemon.state.backups import Edit
+from daemon.state.store import Sections
+
+_VERBS = {REWARD: "reward", PUNISHMENT: "punish", ASSIGNED: "assign"}
+
+
+class CueStatus(TypedDict):
+    cue: str | None
+    naming: str | None
+    cues: list[Plain]
+    actions: Sequence[str]
+    trial: Plain | None
+
+
+class Media(NamedTuple):
+    """A cue's examples, for people to look at."""
+
+    content_type: str
+    files: Sequence[bytes]
+
+
+def stored_learner(config: Config, stored: Sections) -> CueLearner:
+    learner = restored_learner(config.profile, FrontEndPlan(config).layout, stored)
+    _offer_actions(config, learner)
+    return learner
+
+
+def _offer_actions(config: Config, learner: CueLearner) -> dict[str, Action]:
+    defaults, configured = default_actions(), {action.name: action for action in config.actions}
+    learner.trainer.default_actions = [name for name in learner.trainer.default_actions if name in defaults]
+    learner.trainer.offer(list(configured), list(defaults) if configured == defaults else None, learner.cues)
+    known = defaults | configured
+    return {name: known[name] for name in learner.trainer.actions}
+
+
+class Cues:
+    """`submit` runs a job on the vision thread, and `emit` sends an event."""
+
+    def __init__(
+        self, settings: Settings, plan: FrontEndPlan, submit: Callable[[Job], Future[Any]], emit: Callable[..., None]
+    ) -> None:
+        self._settings, self._plan, self._submit, self._emit = settings, plan, submit, emit
+        self.features: FrameFeatures | None = None  # of the latest frame, while cues are looked for
+        self.performed: str | None = None  # the action done for the cue that is in view
+        self.refits = 0
+
+    def load(self, stored: Sections) -> None:
+        self.learner = stored_learner(self._settings.config, stored)
+        self.refit: Future[Any] | None = None  # under way
+        self.gallery: dict[str, Media] = {}
+        self._summary: list[Plain] = []
+        self._summary_version: object = None
+        self._gallery_version: object = None
+        self.configure()
+
+    def configure(self) -> None:
+        self.actions = _offer_actions(self._settings.config, self.learner)
+        self.learner.trainer.feedback_seconds = self._settings.config.otp.feedback_seconds
+
+    def advance_refit(self) -> None:
+        recogniser = self.learner.recogniser
+        if self.refit and self.refit.done():
+            recogniser.adopt(self.refit.result())
+            self.refit, self.refits = None, self.refits + 1
+        if self.refit is None and (job := recogniser.job(self._plan.layout)) and not self._plan.absence():
+            self.refit = self._submit(job)
+
+    def number(self, cue: str) -> int:
+        numbers = {self.learner.names[number]: number for number in self.learner.cues}
+        return numbers[find("cue", cue, numbers)]
+
+    def feedback(self, verb: str, trial: int | None, now: float) -> Answer:
+        with _refusing():
+            return self._announce(verb, self.learner.feedback(REWARD if verb == "reward" else PUNISHMENT, trial, now))
+
+    def undo(self) -> Answer:
+        with _refusing():
+            trial, verdict = self.learner.undo()
+        return self._announce("undo", trial, undone=_VERBS[verdict])
+
+    def forget(self, cue: int) -> Edit:
+        """Gives the edit that takes the cue out of a backup."""
+        known_as = cue, self.learner.names[cue], set(self.learner.recogniser.media(cue))
+        self.learner.forget(cue)
+        return partial(remove_cue, self._settings.config.profile, *known_as)
+
+    def last_action_was_outward(self) -> bool:
+        action = self.learner.performed and self.learner.action(self.learner.performed)
+        return bool(action and self.actions[action].reaches_out)
+
+    def lost_actions(self) -> list[str]:
+        """Those that a cue is taught on, and the config lacks."""
+        trainer = self.learner.trainer
+        taught = (trainer.policy.taught(cue, trainer.actions) for cue in self.learner.cues)
+        return sorted({action for action in taught if action and action not in self.actions})
+
+    def why_full(self) -> str | None:
+        full = self.learner.recogniser.full
+        return (
+            "the robot knows as many cues as it can: `forget` or `merge` some before showing another" if full else None
+        )
+
+    @property
+    def box(self) -> Box | None:
+        seen = self.features
+        return seen.box if seen and seen.vectors and seen.box != WHOLE_FRAME else None
+
+    def status(self) -> CueStatus:
+        """Also brings `gallery` up to date."""
+        learner, recogniser, current = self.learner, self.learner.recogniser, self.learner.trainer.current
+        if self._summary_version != (version := (learner.revision, recogniser.revision, learner.trainer.actions)):
+            self._summary_version, self._summary = version, learner.summary()
+            if self._gallery_version != (counts := [(cue["name"], cue["pictures"]) for cue in self._summary]):
+                media = {learner.names[n]: Media(recogniser.media_type(n), recogniser.media(n)) for n in learner.cues}
+                self._gallery_version, self.gallery = counts, media
+        return {
+            "cue": learner.names.get(learner.in_view.cue) if learner.in_view and self.features else None,
+            "naming": learner.names.get(learner.named or 0),
+            "cues": self._summary,
+            "actions": learner.trainer.actions,
+            "trial": self._describe(current.trial) if current else None,
+        }
+
+    def _describe(self, trial: Trial) -> Plain:
+        return {"trial": trial.number, "cue": self.learner.names.get(trial.cue), "action": trial.action}
+
+    def _announce(self, feedback: str, trial: Trial, **more: str) -> Answer:
+        self._emit("feedback", feedback=feedback, **more, **self._describe(trial))
+        return {**more, **self._describe(trial)}
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except FeedbackError as error:
+        raise Refusal(str(error)) from None

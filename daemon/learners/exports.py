@@ -1,0 +1,50 @@
+"""Exports: state files that hold learning and nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from daemon.common.errors import Refusal
+from daemon.learners.parts import learning_in, problems
+from daemon.state import store
+from daemon.state.directory import DISK_ERRORS, disk_cause
+from daemon.state.store import Damaged, Sections
+
+_LARGEST_MEGABYTES = 256
+
+
+def check_size(size: int) -> None:
+    if size > _LARGEST_MEGABYTES << 20:
+        raise Refusal(f"the file is too large: an export has at most {_LARGEST_MEGABYTES} MB")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        check_size(path.stat().st_size)
+        if not path.is_file():
+            raise Damaged("it is not a file")
+        yield
+    except (Damaged, OSError) as error:
+        raise Refusal(f"the file is not a whole otp export: {disk_cause(error)}") from None
+
+
+def read_export(path: Path) -> Sections:
+    with _reading(path):
+        learning = learning_in(store.read(path))
+        for _, problem in problems(learning):
+            raise Damaged(problem)
+        return learning
+
+
+def export_bytes(path: Path) -> bytes:
+    """For a daemon, which checks them."""
+    with _reading(path):
+        return path.read_bytes()
+
+
+def write_export(path: Path, learning: Sections) -> None:
+    try:
+        store.create(path, learning)
+    except DISK_ERRORS as error:
+        raise Refusal(f"cannot write {path}: {disk_cause(error)}") from None

@@ -1,0 +1,35 @@
+"""From the config to the front end that it asks for."""
+
+from algorithms.features.appearance import GeneralNetwork
+from algorithms.features.extractor import FeatureExtractor, layout
+from algorithms.features.frame import FrontEnd
+from algorithms.features.hands import HandFinder
+from algorithms.features.pixels import ThresholdedPixels
+from daemon.common import models
+from daemon.config.model import Config
+
+
+class FrontEndPlan:
+    """Knows the front end's layout and needs without loading a model."""
+
+    def __init__(self, config: Config) -> None:
+        self._paper, self._folder, kind = config.paper, config.models_folder, config.otp.front_end
+        self._hands = not config.paper and kind in ("auto", "hands")
+        self._general = not config.paper and kind in ("auto", "general")
+        self._present = False
+        self.layout = ThresholdedPixels.layout if config.paper else layout(self._hands, self._general)
+
+    def absence(self) -> str | None:
+        names = (models.PALM, models.HAND) * self._hands + (models.GENERAL,) * self._general
+        absence = None if self._present else models.absence(self._folder, names)
+        self._present = absence is None  # status asks often
+        return absence
+
+    def load(self) -> FrontEnd:
+        if self._paper:
+            return ThresholdedPixels()
+        hands = HandFinder(self._model(models.PALM), self._model(models.HAND)) if self._hands else None
+        return FeatureExtractor(hands, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)
+
+    def _model(self, name: str) -> bytes:
+        return models.read(self._folder, name)

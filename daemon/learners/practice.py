@@ -1,0 +1,316 @@
+"""SODA's three phases on a body: episodes, who scores them, and when each phase is over."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from algorithms.snapshot import Snapshot, dump, load, require
+from algorithms.soda.base import Learner
+from algorithms.soda.learner import Soda
+from algorithms.soda.paper.learner import PaperSoda
+from algorithms.soda.progress import Progress
+from algorithms.soda.task import BABBLE, OPTIONS, TASK, LearnerSetup, Score, Step, Task
+from daemon.common.answers import Answer, Plain
+from daemon.common.errors import NeedsPerson, Refusal
+from daemon.config.model import Config
+from daemon.config.tasks import PERSON, WORLD, choose_task, scorer, tasks_of, world_scores
+from daemon.learners.body import Stepper, begin_episode, setup_of
+from daemon.learners.edits import current_progress, follow_edits
+from daemon.learners.section import RunState, SavedBody, Section
+from hw.bodies.body import Body, Outcome, Readings, World
+
+_BUDGETS = {"default": {BABBLE: 1000, OPTIONS: 1500}, "paper": {BABBLE: 5000, OPTIONS: 10_000}}
+_FAILURES_BEFORE_HELP = 30
+_DONE, _PUNISHED = Score(1.0, True, True), Score(-0.2)
+
+Submit = Callable[[Callable[[], Any]], Future[Any]]
+
+
+def soda_section(profile: str) -> str:
+    return f"soda/{profile}"
+
+
+_LEARNERS: dict[str, type[Learner]] = {"default": Soda, "paper": PaperSoda}
+
+
+def restored_soda(profile: str, section: Section, setup: LearnerSetup) -> Learner:
+    learner, run = _LEARNERS[profile].restored(setup, section.learner, section.body.channels), section.run
+    require(run.phase == BABBLE or learner.steps >= 2, f"{run.phase} cannot come before babbling")
+    require(run.episode_steps is None or learner.task.name, "the episode under way has no task")
+    return learner
+
+
+def check_soda_section(profile: str, snapshot: Snapshot) -> None:
+    """Raises ValueError unless the section is whole, and could be gone on with."""
+    require(profile in _BUDGETS, f"unknown profile {profile[:40]!r}")
+    section = load(Section, snapshot)
+    restored_soda(profile, section, section.body.setup)
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """A person's reward or punishment, and what came of it."""
+
+    kind: str  # "reward" or "punish"
+    task: str
+    effect: str  # in words for the person
+    learned: bool = False
+    ended_episode: bool = False
+    before: RunState | None = None  # where it ended an episode of practice
+
+    def answer(self) -> Answer:
+        return {"task": self.task, "learned": self.learned, "ended_episode": self.ended_episode, "effect": self.effect}
+
+
+def no_effect(rewarded: bool, task: Task, judge: str) -> Feedback:
+    who = "the simulated world" if judge == WORLD else "its condition"
+    return Feedback("reward" if rewarded else "punish", task.name, f"nothing changed, since {who} scores {task.name}")
+
+
+class Practice:
+    """A step machine. Raises Refusal where the stored learning is for another body, ValueError if damaged."""
+
+    def __init__(
+        self, config: Config, body: Body, stored: Snapshot | None, submit: Submit, emit: Callable[..., None]
+    ) -> None:
+        self.config, self.body, self._submit, self._emit = config, body, submit, emit
+        self.world = body if isinstance(body, World) else None
+        self.revision = 0
+        env = [body.variant] if body.variant else []
+        self._saved_body = SavedBody(list(body.channels), list(body.primitives), env)
+        self.run = RunState(config.soda.seed)
+        self.learner = _LEARNERS[config.profile].new(setup_of(body), config.soda.seed)
+        self._job: Future[Any] | None = None
+        self.stepper = Stepper(body)
+        self._up_to_date = False  # the learner has seen every step that the body took
+        self.feedback: Feedback | None = None  # the latest, until it is undone
+        self._punished_step: int | None = None
+        if stored is not None:
+            self._restore(load(Section, stored))
+        self.configure(config)
+
+    @property
+    def task(self) -> Task:
+        undoing = self.run.undoing and self.config.soda.alternate_with
+        return choose_task(self.config, undoing or self.run.task)
+
+    @property
+    def resumes_exactly(self) -> bool:
+        return not self.world or self.world.can_snapshot or self.run.episode_steps is None
+
+    def choose_task(self, name: str | None) -> Task:
+        return choose_task(self.config, name or self.config.soda.task or self.run.task)
+
+    def tasks_in_turn(self, name: str | None) -> list[str]:
+        return [choose_task(self.config, task).name for task in (name, self.config.soda.alternate_with or name)]
+
+    def configure(self, config: Config) -> None:
+        self.config = config
+        if self.run.task not in (None, *tasks_of(config)):
+            self.run.task, self.run.episode_steps = None, None
+        under_way = self.learner.task.name
+        if changed := follow_edits(config, self.run, self.learner):
+            self.feedback = self._job = None
+            self.revision += 1
+        if under_way in changed:
+            self.abandon_episode()
+
+    def mastered(self, task: str | None) -> bool:
+        """Raising `soda.success_goal` above what it has reached takes mastery away."""
+        progress = self.learner.progress.get(task or "", Progress())
+        return task in self.run.mastered and progress.reaches(self.config.soda.success_goal)
+
+    def enter(self, phase: str, task: Task) -> None:
+        run = self.run
+        if task.name != run.task:
+            self.abandon_episode()
+            run.task, run.undoing, run.phase_steps[TASK] = task.name, False, 0
+        if phase == TASK and run.phase_steps[TASK] == 0:
+            run.run_began = {name: progress.steps for name, progress in self.learner.progress.items()}
+            run.mastered = [name for name in run.mastered if name != task.name]
+        run.phase = phase
+        self.revision += 1
+        self.pause()
+
+    def pause(self) -> None:
+        self.stepper.halt()
+        self._up_to_date = False
+
+    def abandon_episode(self) -> None:
+        self.pause()
+        self.run.episode_steps, self.run.put_back = None, True
+
+    def pause_training(self) -> None:
+        self.learner.pause_training()
+        self.revision += 1
+
+    def phase_over(self) -> bool:
+        """Asked between steps. Once it is over, the phase has its whole budget again."""
+        run, soda = self.run, self.config.soda
+        phase, steps = run.phase, run.phase_steps[run.phase]
+        budget = {BABBLE: soda.babble_steps, OPTIONS: soda.options_steps, TASK: soda.task_steps}[phase]
+        over = steps >= (budget or _BUDGETS[self.config.profile][phase])
+        over |= self.mastered(run.task) if phase == TASK else phase == OPTIONS and self.learner.options_learned()
+        if over:
+            run.phase_steps[phase], run.phase = 0, OPTIONS if phase == BABBLE else TASK
+        return over
+
+    def step(self) -> bool:
+        """False while there is nothing to do but wait."""
+        run, episodes = self.run, self.run.episodes
+        if not self.stepper.moving:
+            if self._refitting():
+                return False
+            if run.episode_steps is None and self.world and run.put_back:
+                begin_episode(self.world, self.task, (run.seed, 0, run.episodes))
+        if outcome := self.stepper.advance(self._choose):
+            self._learn(outcome)
+        return outcome is not None or run.episodes > episodes
+
+    def give_feedback(self, rewarded: bool) -> None:
+        """Sets `feedback`. A reward is learned from only where nothing else scores: it may be mere encouragement."""
+        run, task = self.run, self.task
+        if (judge := scorer(self.config, task)) == WORLD or (rewarded and judge != PERSON and self.world):
+            self.feedback = no_effect(rewarded, task, judge)
+            return
+        if not run.episode_steps:
+            raise Refusal("there is nothing to judge: no move has been made since the last episode")
+        if not rewarded and self._punished_step == self.learner.steps:
+            raise Refusal("that move has already been punished")
+        if not rewarded and self.config.paper and run.phase != TASK:
+            raise Refusal("under the paper's profile, only the task phase learns from a punishment")
+        self.revision += 1
+        if not rewarded:
+            self.feedback = Feedback("punish", task.name, "the last move was punished", learned=True)
+            self._punished_step = self.learner.steps
+            self.learner.score_last_step(_PUNISHED)
+            return
+        # A robot's condition can miss a success, so a person may end its episode. That leaves no mark on the learner.
+        learned = judge == PERSON and (run.phase == TASK or not self.config.paper)
+        effect = "the task is done" + ("" if judge == PERSON else ", but it is learned from its condition alone")
+        self.feedback = Feedback("reward", task.name, effect, learned, ended_episode=True, before=deepcopy(run))
+        self.pause()
+        if learned:
+            self.learner.score_last_step(_DONE)
+            self.learner.end(_DONE)
+        self._end_episode(True, PERSON)
+
+    def undo(self) -> Answer:
+        feedback, self.feedback, run = self.feedback, None, self.run
+        if feedback is None:
+            raise Refusal("there is no reward or punishment of SODA's to undo")
+        if feedback.learned:
+            self.learner.undo_score()
+            self._job = self._punished_step = None  # a refit under way has seen it
+        if before := feedback.before:
+            if feedback.task not in before.mastered:
+                run.mastered = [name for name in run.mastered if name != feedback.task]
+            if before.undoing != run.undoing and run.episodes <= before.episodes + 1:
+                self.pause()  # it was not yet the other task's turn
+                run.undoing, run.episode_steps = before.undoing, None
+        self.revision += 1
+        return {"undone": feedback.kind, "task": feedback.task, "unlearned": feedback.learned}
+
+    def status(self, task: str | None = None) -> Plain:
+        run, progress, task = self.run, current_progress(self.learner), task or self.run.task
+        prototypes, coverage = self.learner.coverage()
+        own = progress.get(task or "", Progress())
+        return {
+            "phase": run.phase,
+            "task": task,
+            "steps": self.learner.steps,
+            "prototypes": prototypes,
+            "coverage": round(coverage, 3),
+            "episodes": own.episodes,
+            "success_rate": own.success_rate,
+            "mean_return": own.mean_return,
+            "calls_for_help": run.calls_for_help,
+            "tasks": list(tasks_of(self.config)),
+            "learned": [name for name in progress if self.learner.has_policy(name)],
+        }
+
+    def snapshot(self) -> Snapshot:
+        world = self.world.snapshot() if self.world else None
+        return {
+            "body": dump(self._saved_body),
+            "standing": dump(self.run),
+            "learner": self.learner.snapshot(),
+            "world": world,
+        }
+
+    def _restore(self, stored: Section) -> None:
+        if not (theirs := stored.body).fits(self._saved_body):
+            was = "".join(theirs.env) or f"{len(theirs.primitives)} motions and {', '.join(theirs.channels[:12])}"
+            raise Refusal(
+                f"what SODA has learned is for another body ({was}): go back to it, "
+                "use another state.directory, or run `otp reset soda`"
+            )
+        self.run, self.learner = (stored.run, restored_soda(self.config.profile, stored, setup_of(self.body)))
+        if self.world and stored.world and theirs == self._saved_body:
+            self.world.restore(dump(stored.world))
+        elif self.world or stored.world:
+            self.run.episode_steps, self.run.put_back = None, True
+            if not self.world:  # mastery in the simulator says nothing about the robot
+                self.run.phase_steps[TASK] = 0
+
+    def _refitting(self) -> bool:
+        """The learner stands still meanwhile, so a seeded run does not depend on how long a refit takes."""
+        if self._job and self._job.done():
+            self.learner.adopt(self._job.result())
+            self._job = None
+        if self._job is None and (job := self.learner.job()):
+            self._job = self._submit(job)
+        return self._job is not None
+
+    def _choose(self, readings: Readings) -> int | None:
+        """None where an episode has just begun, since a refit may be due before its first step."""
+        run, up_to_date, self._up_to_date = self.run, self._up_to_date, True
+        if run.episode_steps is None:
+            self.learner.begin(readings, self.task, run.phase, continuous=not run.put_back)
+            run.episode_steps, run.put_back, run.episodes = 0, False, run.episodes + 1
+            return None
+        if not up_to_date:
+            self.learner.resume(readings, run.phase)
+        return self.learner.act()
+
+    def _learn(self, outcome: Outcome) -> None:
+        run, config = self.run, self.config
+        by_world = world_scores(config, self.learner.task)
+        given = Score(outcome.reward, outcome.terminated, outcome.success) if by_world else None
+        score = self.learner.record(Step(self.stepper.action, outcome.readings, given))
+        self.revision += 1
+        run.phase_steps[run.phase] += 1
+        run.episode_steps = (run.episode_steps or 0) + 1
+        world_ends = (outcome.terminated or outcome.truncated) and not config.soda.alternate_with
+        if score.terminal or world_ends or (not by_world and run.episode_steps >= config.soda.episode_steps):
+            self.learner.end(score)
+            self._end_episode(score.success, scorer(config, self.learner.task))
+        elif config.paper and run.phase != TASK and self.world and self.world.teleport_if_stalled():
+            self._up_to_date = False
+
+    def _end_episode(self, success: bool | None, judge: str) -> None:
+        run, soda, progress = self.run, self.config.soda, self.learner.progress
+        if not self.world:
+            self._emit("episode", task=self.task.name, success=success, steps=run.episode_steps, judged_by=judge)
+        run.episode_steps, run.failures = None, 0 if success else run.failures + 1
+        names = self.tasks_in_turn(run.task)
+        if run.phase == TASK and all(
+            name in progress and progress[name].mastered(soda.success_goal, run.run_began.get(name, 0))
+            for name in names
+        ):
+            run.mastered = sorted({*run.mastered, names[0]})
+        elif not soda.alternate_with:
+            run.put_back = bool(self.world) or run.phase == TASK
+            if not self.world and run.put_back:
+                raise NeedsPerson("the episode is over: put the robot and the pucks back")
+        elif success:
+            run.undoing = not run.undoing
+        elif run.failures >= _FAILURES_BEFORE_HELP:
+            run.failures, run.undoing, run.put_back = 0, False, True
+            run.calls_for_help += 1
+            if not self.world:
+                raise NeedsPerson(
+                    f"it has failed {_FAILURES_BEFORE_HELP} episodes in a row: put the robot and the pucks back"
+                )

@@ -1,0 +1,117 @@
+"""The `soda/<profile>` section of the state: the body, where the run is, the learner, and the simulated world."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from algorithms.snapshot import Count, GeneratorState, Stored, key, require
+from algorithms.soda.arrays import LARGEST, Vector
+from algorithms.soda.conditions import Condition
+from algorithms.soda.task import BABBLE, PHASES, LearnerSetup, Phase
+from hw.bodies.sim.gripper import GripperWorld
+from hw.bodies.sim.maze import MazeWorld, in_the_maze
+
+_FARTHEST = 100  # metres; no simulated world is nearly so large
+
+Metres = Annotated[float, Field(ge=-_FARTHEST, le=_FARTHEST)]
+Puck = Literal["red", "blue"]
+
+
+@dataclass(frozen=True)
+class SavedBody(Stored):
+    """What the learning is for."""
+
+    channels: list[str] = key("channels")
+    primitives: list[str] = key("primitives")
+    env: list[str] = key("env")  # a Gymnasium world's name, or nothing
+
+    def validate(self) -> None:
+        for names in self.channels, self.primitives:
+            require(0 < len(names) == len(set(names)), "a body needs channels and primitives, each named once")
+
+    def fits(self, body: "SavedBody") -> bool:
+        """Channels are found by name, so that body may have more of them, in any order."""
+        return set(self.channels) <= set(body.channels) and (self.primitives, self.env) == (body.primitives, body.env)
+
+    @property
+    def setup(self) -> LearnerSetup:
+        return LearnerSetup(tuple(self.channels), len(self.primitives))
+
+
+@dataclass
+class RunState(Stored):
+    """Where the run is, besides what the learner knows."""
+
+    seed: Count = key("seed")
+    phase: Phase = key("phase", BABBLE)
+    phase_steps: dict[str, Count] = key("phase_steps", factory=lambda: dict.fromkeys(PHASES, 0))
+    task: str | None = key("task", None)
+    undoing: bool = key("undoing", False)  # it is the turn of the task that undoes it
+    episodes: Count = key("episodes", 0)
+    episode_steps: Count | None = key("episode_steps", None)  # None between episodes
+    put_back: bool = key("put_back", True)  # the next episode begins at a start
+    failures: Count = key("failures", 0)  # in a row
+    calls_for_help: Count = key("calls_for_help", 0)
+    run_began: dict[str, Count] = key("run_began", factory=dict)  # each task's steps then
+    mastered: list[str] = key("mastered", factory=list)
+    conditions: dict[str, str] = key("conditions", factory=dict)  # by task: the goal that its learning is for
+    settings: dict[str, str] = key("settings", factory=dict)  # by task: the simulation that its progress was made in
+
+    def validate(self) -> None:
+        require(self.phase_steps.keys() >= set(PHASES), "a phase has no count of steps")
+        for text in filter(None, self.conditions.values()):
+            Condition(text)
+
+
+@dataclass(frozen=True)
+class SavedWorld(Stored):
+    generator: GeneratorState = key("generator")
+    steps: Count = key("steps")
+    readings: Vector = key("readings")
+
+
+@dataclass(frozen=True)
+class SavedPucks(Stored):
+    red: tuple[Metres, Metres] = key("red")
+    blue: tuple[Metres, Metres] = key("blue")
+
+
+@dataclass(frozen=True)
+class SavedArena(Stored):
+    x: Metres = key("x")
+    y: Metres = key("y")
+    heading: Annotated[float, Field(allow_inf_nan=False)] = key("heading")
+    pucks: SavedPucks = key("pucks")
+    held: Puck | None = key("held")
+
+
+@dataclass(frozen=True)
+class SavedGripperWorld(SavedWorld):
+    arena: SavedArena = key("arena")
+    goal: Puck = key("goal")
+
+
+@dataclass(frozen=True)
+class SavedMazeWorld(SavedWorld):
+    pose: Vector = key("pose")
+
+    def validate(self) -> None:
+        require(len(self.pose) == 3 and in_the_maze(*self.pose[:2]), "the pose is not in the maze")
+
+
+_WORLDS = {GripperWorld.channels: SavedGripperWorld, MazeWorld.channels: SavedMazeWorld}
+
+
+@dataclass(frozen=True)
+class Section(Stored):
+    body: SavedBody = key("body")
+    run: RunState = key("standing")
+    learner: dict[str, Any] = key("learner")  # the learner validates it
+    world: SavedGripperWorld | SavedMazeWorld | None = key("world")
+
+    def validate(self) -> None:
+        if world := self.world:
+            channels = tuple(self.body.channels)
+            fits = type(world) is _WORLDS.get(channels) and len(world.readings) == len(channels)
+            require(fits and (abs(world.readings) < LARGEST).all(), "the simulated world does not fit the body")

@@ -1,1 +1,0 @@
-"""SODA on a body: tasks, practice and execution."""

@@ -1,0 +1,28 @@
+"""Joins the control loop to its activities and commands."""
+
+from pathlib import Path
+
+from daemon.activities.execute import Execute
+from daemon.activities.practise import Practise
+from daemon.activities.teach import Teach
+from daemon.config.file import ConfigFile, read_config
+from daemon.config.model import Config
+from daemon.config.settings import Settings
+from daemon.core.commands.parsing import check_buttons
+from daemon.core.modes import BABBLE, EXECUTE, OBSERVE, OPTIONS, PERFORM, TASK, TRAIN
+from daemon.core.robot import Activities
+
+ACTIVITIES: Activities = {
+    **dict.fromkeys((OBSERVE, TRAIN, PERFORM), Teach),
+    **dict.fromkeys((BABBLE, OPTIONS, TASK), Practise),
+    EXECUTE: Execute,
+}
+
+
+def settings_of(file: ConfigFile) -> Settings:
+    """The config, with its buttons checked against the command table."""
+    return Settings(file, check_buttons)
+
+
+def load_config(path: Path | None) -> Config:
+    return settings_of(read_config(path)).config

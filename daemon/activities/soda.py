@@ -29,7 +29,7 @@ class SodaActivity(Activity, ABC):
         self._check_learning()
 
     def enter(self, now: float) -> None:
-        self._robot.soda.fault, self._waking_until = None, now + _SECONDS_TO_WAKE
+        self._robot.soda.fault, self._waking_until = None, now + _SECONDS_TO_WAKE if self._body.physical else 0.0
 
     def tick(self, now: float) -> float | None:
         try:

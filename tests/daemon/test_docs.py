@@ -1,4 +1,8 @@
+import json
 import re
+import shutil
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -26,3 +30,24 @@ def test_examples_are_valid_and_links_lead_somewhere(page):
         checked(ConfigFile(), tomllib.loads(example))
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+def test_the_recipes_for_a_body_and_a_command_work(tmp_path):
+    for package in "algorithms", "daemon", "hw":
+        shutil.copytree(DOCS.parent / package, tmp_path / package)
+    guide = (DOCS / "code.md").read_text()
+    for file, code in re.findall(r"Write `(\S+\.py)`:\n\n```python\n(.*?)```", guide, re.DOTALL):
+        (tmp_path / file).write_text(code)
+    for line, file in re.findall(r"Add `([^`]+)` to (?:`KINDS` in )?`(\S+\.py)`", guide):
+        text = (tmp_path / file).read_text()
+        (tmp_path / file).write_text(
+            text.replace('    "none":', f'{line}\n"none":') if "Kind(" in line else text + line
+        )
+    (tmp_path / "otp.toml").write_text('body.kind = "lift"')
+
+    def otp(*words):
+        return subprocess.check_output([sys.executable, "-m", "daemon", *words], cwd=tmp_path, text=True)
+
+    otp("learn", "--steps", "3000")
+    assert json.loads(otp("evaluate", "--episodes", "5", "--json")).items() >= {"successes": 5, "mean_steps": 5}.items()
+    assert "Count the cues" in otp("count", "--help")

@@ -35,6 +35,12 @@ def columns(rows: list[list[str]]) -> list[str]:
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
 
+def answer_line(answer: dict[str, Any]) -> str:
+    """Without what is empty, and without yes-or-no fields, which are for scripts."""
+    told = {key: value for key, value in answer.items() if value and not isinstance(value, bool) and key != "id"}
+    return ", ".join(f"{key} {' and '.join(v) if isinstance(v, list) else v}" for key, v in told.items()) or "done"
+
+
 def status_lines(status: dict[str, Any]) -> list[str]:
     lines = [f"{status['name']}: {status['mode']}" + (f" {status['task']}" if status["task"] else "")]
     if status["waiting"]:

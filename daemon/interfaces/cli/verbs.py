@@ -13,7 +13,7 @@ from daemon.common.errors import ConfigError, Refusal
 from daemon.config.file import ConfigFile, read_config
 from daemon.core.command import Command
 from daemon.core.commands import COMMANDS
-from daemon.interfaces.cli.output import columns, printable, say, status_lines, subcommand
+from daemon.interfaces.cli.output import answer_line, columns, printable, say, status_lines, subcommand
 from daemon.interfaces.cli.target import Target, stop_robot
 from daemon.interfaces.client.remote import Unreachable, with_id
 from daemon.interfaces.client.socket import NoPermission
@@ -45,7 +45,7 @@ def _send(file: ConfigFile, verb: str, arguments: dict[str, Any], without_daemon
 def _sender(command: type[Command]) -> click.Command:
     def send(config: Path | None, as_json: bool, **arguments: Any) -> None:
         answer = ask(config, command.verb, arguments, without_daemon=command.verb == "reset")
-        say(as_json, answer, ", ".join(f"{k} {v}" for k, v in answer.items() if k not in ("ok", "id")) or "done")
+        say(as_json, answer, answer_line(answer))
 
     send.__doc__ = command.__doc__
     arguments = (

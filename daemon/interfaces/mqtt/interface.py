@@ -7,7 +7,9 @@ import socket
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo, topic_matches_sub
@@ -68,12 +70,18 @@ class MqttInterface(Listener):
         self._client = client = config.mqtt.client(config.folder, f"otp-{config.name}", clean_session=False)
         client.will_set(self._root + "availability", "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 2)
-        client.suppress_exceptions = True  # or an error in a callback would end the thread, and so the daemon
-        client.enable_logger(log)
-        client.on_connect, client.on_disconnect = self._connected, self._disconnected
-        client.on_connect_fail = lambda *_: self._fail(f"cannot reach {self._broker}" + self._tls_hint())
-        client.on_message, client.on_publish, client.on_unsubscribe = self._received, self._wrote, self._flush_events
-        client.on_subscribe, client.on_pre_connect = self._subscribed, self._before_connecting
+        callbacks: dict[str, Callable[..., None]] = {
+            "on_pre_connect": self._before_connecting,
+            "on_connect": self._connected,
+            "on_connect_fail": lambda *_: self._fail(f"cannot reach {self._broker}" + self._tls_hint()),
+            "on_disconnect": self._disconnected,
+            "on_subscribe": self._subscribed,
+            "on_unsubscribe": self._flush_events,
+            "on_message": self._received,
+            "on_publish": self._wrote,
+        }
+        for name, callback in callbacks.items():  # an error in one would end paho's thread, and so the daemon
+            setattr(client, name, partial(loop.events.guarded, callback))
 
     def start(self) -> None:
         self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE_SECONDS)

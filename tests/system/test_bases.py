@@ -109,6 +109,7 @@ def test_each_fault_halts_a_run_until_resume(staged):
 
     def cover(covered):
         stage._draw = (lambda: None) if covered else EmulatedRobot._draw.__get__(stage)
+        rex.pause(0.3)  # for a picture that is being drawn
         rex.hold_up(np.zeros((240, 320, 3), np.uint8), picture.name)
         stage._drawn = ""
 
@@ -130,7 +131,7 @@ def test_each_fault_halts_a_run_until_resume(staged):
     for cause, set_fault in faults.items():
         eventually(lambda: moving(rex))
         set_fault(True)
-        assert cause in rex.event("waiting", 30)["why"]
+        assert cause in (rex.event("waiting", 30) or {}).get("why", ""), (cause, rex.status)
         steps = rex.status["soda"]["steps"]
         set_fault(False)
         rex.until(lambda status: status["health"]["base"] == "ok" or "stalled" in status["health"]["base"])

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from algorithms.otp.learner import CueLearner
 from daemon.common.errors import explain
 from daemon.common.names import clean_name
-from daemon.learners.practice import check_soda_section
+from daemon.learners.practice import check_soda_section, soda_section
 from daemon.state.store import Sections
 
 OTP, SODA = LEARNERS = "otp", "soda"
@@ -30,7 +30,7 @@ class Part:
     def names(self) -> tuple[str, ...]:
         """Of its sections. OTP has the training, which is small, and the cues, which are not."""
         root = f"{self.learner}/{self.profile}"
-        return (f"{root}/training", f"{root}/cues") if self.learner == OTP else (root,)
+        return (f"{root}/training", f"{root}/cues") if self.learner == OTP else (soda_section(self.profile),)
 
     def of(self, sections: Sections) -> Sections:
         return {name: sections[name] for name in self.names if name in sections}

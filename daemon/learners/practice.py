@@ -21,6 +21,7 @@ from daemon.learners.edits import current_progress, follow_edits
 from daemon.learners.section import RunState, SavedBody, Section
 from hw.bodies.body import Body, Outcome, Readings, World
 
+_LEARNERS: dict[str, type[Learner]] = {"default": Soda, "paper": PaperSoda}
 _BUDGETS = {"default": {BABBLE: 1000, OPTIONS: 1500}, "paper": {BABBLE: 5000, OPTIONS: 10_000}}
 _FAILURES_BEFORE_HELP = 30
 _DONE, _PUNISHED = Score(1.0, True, True), Score(-0.2)
@@ -30,9 +31,6 @@ Submit = Callable[[Callable[[], Any]], Future[Any]]
 
 def soda_section(profile: str) -> str:
     return f"soda/{profile}"
-
-
-_LEARNERS: dict[str, type[Learner]] = {"default": Soda, "paper": PaperSoda}
 
 
 def restored_soda(profile: str, section: Section, setup: LearnerSetup) -> Learner:
@@ -249,7 +247,7 @@ class Practice:
             )
         self.run, self.learner = (stored.run, restored_soda(self.config.profile, stored, setup_of(self.body)))
         if self.world and stored.world and theirs == self._saved_body:
-            self.world.restore(dump(stored.world))
+            self.world.restore(stored.world)
         elif self.world or stored.world:
             self.run.episode_steps, self.run.put_back = None, True
             if not self.world:  # mastery in the simulator says nothing about the robot

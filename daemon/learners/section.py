@@ -1,21 +1,13 @@
 """The `soda/<profile>` section of the state: the body, where the run is, the learner, and the simulated world."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import Field
-
-from algorithms.snapshot import Count, GeneratorState, Stored, key, require
-from algorithms.soda.arrays import LARGEST, Vector
+from algorithms.snapshot import Count, Stored, key, require
 from algorithms.soda.conditions import Condition
 from algorithms.soda.task import BABBLE, PHASES, LearnerSetup, Phase
-from hw.bodies.sim.gripper import GripperWorld
-from hw.bodies.sim.maze import MazeWorld, in_the_maze
-
-_FARTHEST = 100  # metres; no simulated world is nearly so large
-
-Metres = Annotated[float, Field(ge=-_FARTHEST, le=_FARTHEST)]
-Puck = Literal["red", "blue"]
+from hw.bodies.body import World
+from hw.bodies.kinds import KINDS, load_class
 
 
 @dataclass(frozen=True)
@@ -65,53 +57,14 @@ class RunState(Stored):
 
 
 @dataclass(frozen=True)
-class SavedWorld(Stored):
-    generator: GeneratorState = key("generator")
-    steps: Count = key("steps")
-    readings: Vector = key("readings")
-
-
-@dataclass(frozen=True)
-class SavedPucks(Stored):
-    red: tuple[Metres, Metres] = key("red")
-    blue: tuple[Metres, Metres] = key("blue")
-
-
-@dataclass(frozen=True)
-class SavedArena(Stored):
-    x: Metres = key("x")
-    y: Metres = key("y")
-    heading: Annotated[float, Field(allow_inf_nan=False)] = key("heading")
-    pucks: SavedPucks = key("pucks")
-    held: Puck | None = key("held")
-
-
-@dataclass(frozen=True)
-class SavedGripperWorld(SavedWorld):
-    arena: SavedArena = key("arena")
-    goal: Puck = key("goal")
-
-
-@dataclass(frozen=True)
-class SavedMazeWorld(SavedWorld):
-    pose: Vector = key("pose")
-
-    def validate(self) -> None:
-        require(len(self.pose) == 3 and in_the_maze(*self.pose[:2]), "the pose is not in the maze")
-
-
-_WORLDS = {GripperWorld.channels: SavedGripperWorld, MazeWorld.channels: SavedMazeWorld}
-
-
-@dataclass(frozen=True)
 class Section(Stored):
     body: SavedBody = key("body")
     run: RunState = key("standing")
     learner: dict[str, Any] = key("learner")  # the learner validates it
-    world: SavedGripperWorld | SavedMazeWorld | None = key("world")
+    world: dict[str, Any] | None = key("world")  # the world's class validates it
 
     def validate(self) -> None:
-        if world := self.world:
-            channels = tuple(self.body.channels)
-            fits = type(world) is _WORLDS.get(channels) and len(world.readings) == len(channels)
-            require(fits and (abs(world.readings) < LARGEST).all(), "the simulated world does not fit the body")
+        if self.world is not None:
+            worlds = (load_class(kind.body) for kind in KINDS.values() if kind.simulated)
+            world = next((world for world in worlds if world.channels == tuple(self.body.channels)), World)
+            world.check_snapshot(self.world)

@@ -172,6 +172,11 @@ class World(Body, ABC):
     def snapshot(self) -> dict[str, Any] | None:
         """The whole world as plain values."""
 
+    @classmethod
+    def check_snapshot(cls, snapshot: dict[str, Any]) -> None:
+        """Raises ValueError unless `restore` could use it. The class is found by its `channels`."""
+        raise ValueError("the simulated world does not fit the body")
+
     def restore(self, snapshot: dict[str, Any]) -> None:
         raise BodyError(f"{self.variant} cannot be restored")
 

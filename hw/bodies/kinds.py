@@ -9,18 +9,20 @@ class Kind(NamedTuple):
     body: str
     driver: str | None = None  # for `otp halt`, where a dead daemon could leave it moving
     emulator: str | None = None  # for `otp emulate`
+    simulated: bool = False  # its class is a `World`
 
 
 KINDS = {  # by `body.kind`, or by `body.kind`/`body.world`
     "none": Kind("none:NoBody"),
-    "sim/gripper": Kind("sim.gripper:GripperWorld"),
-    "sim/t-maze": Kind("sim.maze:MazeWorld"),
+    "sim/gripper": Kind("sim.gripper:GripperWorld", simulated=True),
+    "sim/t-maze": Kind("sim.maze:MazeWorld", simulated=True),
     "pioneer": Kind("pioneer.body:PioneerBody", "pioneer.driver:Pioneer", "pioneer.emulator:PioneerEmulator"),
     "create2": Kind("create.body:CreateBody", "create.driver:Create", "create.emulator:CreateEmulator"),
-    "gym": Kind("gym.world:GymWorld"),
+    "gym": Kind("gym.world:GymWorld", simulated=True),
 }
 KIND_NAMES = tuple(dict.fromkeys(name.partition("/")[0] for name in KINDS))
 WORLD_NAMES = tuple(name.partition("/")[2] for name in KINDS if "/" in name)
+SIMULATED_KIND_NAMES = {name.partition("/")[0] for name, kind in KINDS.items() if kind.simulated}
 
 
 @cache

@@ -13,6 +13,7 @@ from algorithms.soda.replay import row_type
 from daemon.common.errors import Refusal
 from daemon.learners.practice import check_soda_section
 from daemon.state import store
+from hw.bodies.sim.gripper import GripperWorld
 from tests.rig.soda import practice_of, score, through_the_codec, train
 
 ROOT = Path(__file__).parents[2]
@@ -107,6 +108,8 @@ def with_a_nan(rows):
         ("learner courses near best forest children", np.zeros_like, "cycle"),
         ("learner courses near best forest feature", lambda feature: feature + 20, "unknown channel"),
         ("body primitives", lambda names: names[:2], "primitive"),
+        ("world generator", lambda _: {"bit_generator": "PCG64"}, "random generator"),
+        ("world arena x", lambda _: 1e6, "arena.x"),
         ("world readings", lambda readings: readings[1:], "does not fit the body"),
     ],
 )
@@ -144,3 +147,14 @@ def test_what_format_1_stored_opens_whole(source, success, tmp_path):
     assert all(practice.mastered(task) for task in stored["standing"]["mastered"])
     assert practice.status()["success_rate"] == stored["learner"]["progress"]["fetch-red"]["curve"][-50:, 1].mean()
     assert score(practice, episodes=10)[0] == success
+
+
+def test_a_new_world_validates_its_own_snapshot(section, monkeypatch):
+    def check_snapshot(snapshot):
+        if snapshot != {"floor": 1}:
+            raise ValueError("there is no such floor")
+
+    monkeypatch.setattr(GripperWorld, "check_snapshot", check_snapshot)
+    check_soda_section("default", section | {"world": {"floor": 1}})
+    with pytest.raises(ValueError, match="no such floor"):
+        check_soda_section("default", section)

@@ -12,7 +12,8 @@ from tests.rig.robot import ROOT
 def test_every_line_of_the_table_names_real_classes():
     for kind in KINDS.values():
         assert issubclass(load_class(kind.body), Body)
-        assert all(isinstance(load_class(name), type) for name in kind[1:] if name)
+        assert all(isinstance(load_class(name), type) for name in (kind.driver, kind.emulator) if name)
+        assert kind.simulated == load_class(kind.body).simulated
 
 
 def test_the_daemon_never_tests_the_kind_of_body():

@@ -25,6 +25,7 @@ from daemon.core.commands.modes import Stop
 from daemon.interfaces.client.identity import Identity
 from daemon.interfaces.client.remote import Remote, Unreachable, with_id
 from daemon.interfaces.client.socket import NoPermission, ask_daemon, send_command
+from hw.bodies.kinds import SIMULATED_KIND_NAMES
 
 _USUAL_TYPES = {"port": int, "tls": bool, "pictures": bool}
 _ADDRESS_KEYS = {"name", "mqtt", "web"}
@@ -79,7 +80,7 @@ class Target:
         self._identity = Identity.local(self.directory, file.path)
         self._only_address = file.table.keys() <= _ADDRESS_KEYS
         body = file.table.get("body")
-        self._simulated = isinstance(body, dict) and str(body.get("kind")).strip().lower() in ("sim", "gym")
+        self._simulated = isinstance(body, dict) and str(body.get("kind")).strip().lower() in SIMULATED_KIND_NAMES
         self._directory_user: Identity | None = None  # a daemon of another config
 
     def connect(self, watching: bool = False, everyone: bool = False) -> Remote:

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat
 
 from hw.bodies import puck_robot
-from hw.bodies.body import Outcome, Readings, Setup, World
+from hw.bodies.body import Outcome, Readings, Setup
 from hw.bodies.puck_robot import STEP_METRES, TURN_DEGREES
 from hw.bodies.sim.gripper_arena import Arena
 from hw.bodies.sim.gripper_optics import blobs
 from hw.bodies.sim.gripper_view import view
+from hw.bodies.sim.seeded_world import SeededWorld
 
 EPISODE_STEPS = 300
 MOTION_NOISE = 0.1
@@ -19,13 +21,34 @@ X_NOISE_PIXELS, AREA_NOISE = 1.5, 0.05
 DROPOUT_DEVIATIONS = 2.326  # a normal draw exceeds this 1% of the time
 
 BlobFinder = Callable[[Arena, np.random.Generator], Sequence[float]]  # the x and area of red, green and blue
+_FARTHEST = 100  # metres; the arena is not nearly so large
+Metres = Annotated[float, Field(ge=-_FARTHEST, le=_FARTHEST)]
+Puck = Literal["red", "blue"]
 
 
-class GripperWorld(World):
+class _SavedPucks(BaseModel):
+    red: tuple[Metres, Metres]
+    blue: tuple[Metres, Metres]
+
+
+class _SavedArena(BaseModel):
+    x: Metres
+    y: Metres
+    heading: FiniteFloat
+    pucks: _SavedPucks
+    held: Puck | None
+
+
+class _Saved(BaseModel):
+    arena: _SavedArena
+    goal: Puck
+
+
+class GripperWorld(SeededWorld):
     """With a `camera`, the six blob numbers come from it, instead of from geometry and noise."""
 
     channels, primitives, tasks = puck_robot.GRIPPER_CHANNELS, puck_robot.GRIPPER_PRIMITIVES, puck_robot.GRIPPER_TASKS
-    scored_tasks, simulator = ("fetch-red", "fetch-blue"), "sim"
+    scored_tasks = ("fetch-red", "fetch-blue")
     reflex = staticmethod(puck_robot.pick_up_reflex)
 
     def __init__(self, random_sides: bool = False, goal: str = "red", camera: BlobFinder | None = None) -> None:
@@ -58,36 +81,25 @@ class GripperWorld(World):
                 self.arena.pick_up()
             case "put_down":
                 success = self.arena.put_down() == self.goal and self.arena.delivered(self.goal)
-        self._steps += 1
-        out_of_time = self._steps >= EPISODE_STEPS and not success
-        self._outcome = Outcome(self._read(stalled), None, float(success), success, out_of_time, success)
+        self._end_step(self._read(stalled), success, EPISODE_STEPS)
 
     def teleport_if_stalled(self) -> bool:
         if not self._outcome.readings[self.channels.index("stall")]:
             return False
-        self.arena.x, self.arena.y, self.arena.heading = self._generator.uniform(
-            (0.3, -0.8, -math.pi), (2.6, 0.8, math.pi)
-        ).tolist()
+        pose = self._generator.uniform((0.3, -0.8, -math.pi), (2.6, 0.8, math.pi))
+        self.arena.x, self.arena.y, self.arena.heading = pose.tolist()
         self._outcome = Outcome(self._read(stalled=False))
         return True
 
     def snapshot(self) -> dict[str, Any]:
         arena = self.arena
-        pucks = dict(arena.pucks)
-        return {
-            "arena": {"x": arena.x, "y": arena.y, "heading": arena.heading, "pucks": pucks, "held": arena.held},
-            "generator": self._generator.bit_generator.state,
-            "steps": self._steps,
-            "goal": self.goal,
-            "readings": self._outcome.readings,
-        }
+        saved = {"x": arena.x, "y": arena.y, "heading": arena.heading, "pucks": dict(arena.pucks), "held": arena.held}
+        return {"arena": saved, "goal": self.goal, **super().snapshot()}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        arena = snapshot["arena"]
-        self.arena = Arena(arena["x"], arena["y"], arena["heading"], dict(arena["pucks"]), arena["held"])
-        self._generator.bit_generator.state = snapshot["generator"]
-        self._steps, self.goal = snapshot["steps"], snapshot["goal"]
-        self._outcome = Outcome(snapshot["readings"])
+        saved = _Saved.model_validate(snapshot)
+        super().restore(snapshot)
+        self.arena, self.goal = Arena(**saved.arena.model_dump()), saved.goal
 
     def scene(self) -> dict[str, Any]:
         return self.arena.scene()

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from hw.bodies.body import Outcome, Readings, World
+from hw.bodies.body import Outcome, Readings
 from hw.bodies.puck_robot import DRIVING_PRIMITIVES, STEP_METRES, TURN_DEGREES
+from hw.bodies.sim.seeded_world import SeededWorld, is_vector
 
 EPISODE_STEPS = 600
 # The stem is wider than the arms, or its end would look just like theirs.
@@ -17,9 +18,9 @@ _RADIUS, _GOAL_Y = 0.2, -3.4
 _MOTION_NOISE, _RANGE_NOISE = 0.1, 0.02
 
 
-class MazeWorld(World):
+class MazeWorld(SeededWorld):
     channels = (*(f"range_{index}" for index in range(len(_BEARINGS))), "stall")
-    primitives, simulator = DRIVING_PRIMITIVES, "sim"
+    primitives = DRIVING_PRIMITIVES
 
     def __init__(self) -> None:
         self.reset(0)
@@ -39,18 +40,16 @@ class MazeWorld(World):
             pose[2] += size * math.radians(TURN_DEGREES)
         stalled = _clearance(pose[:2]) < _RADIUS
         self._pose = self._pose if stalled else pose
-        self._steps += 1
-        success = bool(self._pose[1] < _GOAL_Y)
-        out_of_time = self._steps >= EPISODE_STEPS and not success
-        self._outcome = Outcome(self._read(stalled), None, float(success), success, out_of_time, success)
+        self._end_step(self._read(stalled), bool(self._pose[1] < _GOAL_Y), EPISODE_STEPS)
 
     def snapshot(self) -> dict[str, Any]:
-        state = self._generator.bit_generator.state
-        return {"pose": self._pose, "generator": state, "steps": self._steps, "readings": self._outcome.readings}
+        return {"pose": self._pose, **super().snapshot()}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        self._pose, self._steps, self._outcome = snapshot["pose"], snapshot["steps"], Outcome(snapshot["readings"])
-        self._generator.bit_generator.state = snapshot["generator"]
+        if not (is_vector(snapshot.get("pose"), 3) and _in_the_maze(*snapshot["pose"][:2])):
+            raise ValueError("the pose is not in the maze")
+        super().restore(snapshot)
+        self._pose = snapshot["pose"]
 
     def scene(self) -> dict[str, Any]:
         return {
@@ -71,7 +70,7 @@ class MazeWorld(World):
         return np.append(nearest * (1 + _RANGE_NOISE * self._generator.standard_normal(len(nearest))), stalled)
 
 
-def in_the_maze(x: float, y: float) -> bool:
+def _in_the_maze(x: float, y: float) -> bool:
     (left, join), _, (stem_left, bottom), *_, (_, top) = _CORNERS
     return bool(abs(x) < -(left if y > join else stem_left) and bottom < y < top)
 

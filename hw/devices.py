@@ -3,9 +3,11 @@
 import grp
 import os
 import pwd
+from collections.abc import Callable
 from pathlib import Path
 
 _STABLE_FOLDERS = ("serial/by-id", "v4l/by-id", "input/by-id", "serial/by-path", "v4l/by-path", "input/by-path")
+OnButton = Callable[[str, bool], None]  # told the button's name, and whether it is down
 
 
 class DeviceError(Exception):

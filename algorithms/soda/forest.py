@@ -50,9 +50,8 @@ class ReplayForest:
         trees = _grown(features[origins], actions, count, targets, seed)
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         sides = [np.array([tree.children_left, tree.children_right]) for tree in trees]
-        children = [
-            root + np.where(own < 0, np.arange(own.shape[1]), own) for own, root in zip(sides, roots, strict=True)
-        ]
+        looped = [np.where(own < 0, np.arange(own.shape[1]), own) for own in sides]  # a leaf leads to itself
+        children = [root + own for own, root in zip(looped, roots, strict=True)]
         self.forest = Forest(
             roots.reshape(count, TREES).astype(np.int32),
             np.concatenate([tree.feature.clip(0) for tree in trees]).astype(np.int16),

@@ -10,6 +10,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hw.devices import OnButton
+
 Readings = NDArray[np.float64]  # one number for each channel, never changed afterwards
 WORLD_TASK = "world"  # the task of doing whatever a simulated world rewards
 
@@ -59,7 +61,7 @@ class Setup:
     state_directory: Path
     find_blobs: Callable[[NDArray[np.uint8]], Sequence[float]]  # the x and area of each colour in a picture
     wake: Callable[[], None]  # wakes the control loop, from any thread
-    on_button: Callable[[str, bool], None]
+    on_button: OnButton
 
 
 class BlobSensor(Protocol):

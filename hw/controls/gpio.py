@@ -3,14 +3,14 @@
 import errno
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from hw.controls.device_thread import POLL_SECONDS, DeviceThread
-from hw.devices import DeviceError, access_fault
+from hw.devices import DeviceError, OnButton, access_fault
 
 
 def _request(label: str, lines: Sequence[int], **settings: Any) -> Any:
@@ -41,9 +41,7 @@ def _request(label: str, lines: Sequence[int], **settings: Any) -> Any:
 class Inputs(DeviceThread):
     """Switches to ground. One that is closed at the start is in `active`, but is not reported as a change."""
 
-    def __init__(
-        self, label: str, lines: Sequence[int], debounce: float, on_change: Callable[[str, bool], None]
-    ) -> None:
+    def __init__(self, label: str, lines: Sequence[int], debounce: float, on_change: OnButton) -> None:
         self.active: frozenset[int] = frozenset()
         self._label, self._lines, self._debounce, self._on_change = label, lines, debounce, on_change
         super().__init__("GPIO input")

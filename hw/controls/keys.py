@@ -1,19 +1,19 @@
 """Keyboards, clickers and gamepads through evdev."""
 
 import select
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from hw.controls.device_thread import POLL_SECONDS, DeviceThread
-from hw.devices import DeviceError, access_fault, stable_name
+from hw.devices import DeviceError, OnButton, access_fault, stable_name
 
 
 class Keys(DeviceThread):
     """`device` is a path, or part of a name: a Bluetooth clicker has no stable path."""
 
-    def __init__(self, device: str, codes: Sequence[str], on_change: Callable[[str, bool], None]) -> None:
+    def __init__(self, device: str, codes: Sequence[str], on_change: OnButton) -> None:
         self._device, self._codes, self._on_change = device, codes, on_change
         self._path = Path(device)
         super().__init__(f"input device {device}")

@@ -1,8 +1,8 @@
 """Sound files, played through ALSA."""
 
 import shutil
-import subprocess
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from hw.devices import DeviceError
 
@@ -25,9 +25,7 @@ class Sound:
         check_sound(file)
         self._file = file
         try:
-            self._player = subprocess.Popen(
-                ["aplay", "-q", "--", file], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE
-            )
+            self._player = Popen(["aplay", "-q", "--", file], stdin=DEVNULL, stderr=PIPE)
         except OSError as error:
             raise DeviceError(f"aplay does not start: {error.strerror}") from None
 

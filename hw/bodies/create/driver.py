@@ -10,7 +10,7 @@ from serial import Serial
 
 from hw.bodies.create import packets
 from hw.bodies.create.packets import BAUD, BUTTONS, CLIFFS, METRES_PER_COUNT, TRACK, Mode, Opcode, Sensor, StreamReader
-from hw.bodies.wheeled.driver import Telemetry, wrapped
+from hw.bodies.wheeled.driver import Telemetry, padded_halt, wrapped
 from hw.bodies.wheeled.port import receive
 from hw.devices import DeviceError
 
@@ -120,7 +120,7 @@ class Create:
         self._attempts, self._cancel_until = 0, -math.inf
 
     def _first_frame(self, port: Serial) -> Mapping[int, int] | None:
-        halt = self.padding + b"".join(self.halt())
+        halt = padded_halt(self)
         port.write(halt + bytes([Opcode.START]))
         time.sleep(_MODE_SECONDS)
         port.reset_input_buffer()

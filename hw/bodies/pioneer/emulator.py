@@ -2,28 +2,9 @@
 
 import math
 
-from hw.bodies.pioneer.packets import (
-    SYNC0,
-    SYNC2,
-    Command,
-    GripperCommand,
-    PacketReader,
-    Request,
-    decode_command,
-    frame,
-)
-from hw.bodies.pioneer.packets import split_wheels as wheel_speeds
-from hw.bodies.pioneer.reports import (
-    HEADING_UNITS,
-    NOTHING_SEEN_MM,
-    SONAR_POSES,
-    Flags,
-    GripperReport,
-    GripState,
-    Identity,
-    Status,
-    Switches,
-)
+from hw.bodies.pioneer import packets, reports
+from hw.bodies.pioneer.packets import SYNC0, SYNC2, Command, GripperCommand, PacketReader, Request, frame
+from hw.bodies.pioneer.reports import HEADING_UNITS, Flags, GripperReport, GripState, Identity, Status, Switches
 from hw.bodies.sim.chassis import Chassis
 
 _TRACK = 0.357
@@ -62,7 +43,7 @@ class PioneerEmulator:
     def feed(self, data: bytes) -> bytes:
         replies = b""
         for payload in self._reader.feed(data):
-            self._quiet_cycles, request = 0, decode_command(payload)
+            self._quiet_cycles, request = 0, packets.decode_command(payload)
             if self._open:
                 self._obey(request)
             elif self._next_sync > SYNC2 and request.number == Command.OPEN:
@@ -103,7 +84,7 @@ class PioneerEmulator:
             case Command.RVEL | Command.ROTATE:
                 self._wanted[1], self._goals[1] = math.radians(number), None
             case Command.VEL2:
-                left, right = wheel_speeds(number)
+                left, right = packets.split_wheels(number)
                 self._wanted, self._goals = [(left + right) / 2000, (right - left) / 1000 / _TRACK], [None, None]
             case Command.MOVE:
                 self._goals[0] = chassis.travelled + number / 1000
@@ -173,11 +154,11 @@ class PioneerEmulator:
             *(round(1000 * (chassis.speed - turning)), round(1000 * (chassis.speed + turning))),
             *(round(10 * self.volts), chassis.blocked, chassis.blocked),
             flags=Flags.MOTORS * self.motors | Flags.SONAR * self._sonar | Flags.STOP_BUTTON * self.stop_button,
-            sonar=tuple((index, self._range(*SONAR_POSES[index])) for index in firing),
+            sonar=tuple((index, self._range(*reports.SONAR_POSES[index])) for index in firing),
             ports=(self._grip_state(), 5, 0, switches, 0),
         )
 
     def _range(self, ahead: float, left: float, degrees: float) -> int:
         bearing = math.radians(degrees)
         mounted = min(ahead * math.cos(bearing) + left * math.sin(bearing), 0.19)
-        return min(round(1000 * (self.chassis.arena.range_to_wall(bearing) - mounted)), NOTHING_SEEN_MM)
+        return min(round(1000 * (self.chassis.arena.range_to_wall(bearing) - mounted)), reports.NOTHING_SEEN_MM)

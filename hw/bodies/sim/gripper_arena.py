@@ -73,12 +73,10 @@ class Arena:
     def turn(self, radians: float) -> None:
         self.heading = math.remainder(self.heading + radians, math.tau)
 
-    def pick_up(self) -> bool:
-        """Takes hold of a puck that breaks a beam. False if there is none, or one is held already."""
+    def pick_up(self) -> None:
+        """Takes hold of a puck that breaks a beam, unless one is held already."""
         if self.held is None:
             self.held = next((colour for colour, at in self.pucks.items() if any(self._beams_broken_by(at))), None)
-            return self.held is not None
-        return False
 
     def put_down(self) -> str | None:
         """The colour of the puck let go of, if any."""
@@ -116,17 +114,14 @@ class Arena:
 
     def scene(self) -> dict[str, Any]:
         """See `World.scene`."""
-        return {
-            "walls": [
-                {"from": list(CORNERS[side - 1]), "to": list(corner), "colour": "green" if side == 2 else "grey"}
-                for side, corner in enumerate(CORNERS)
-            ],
-            "discs": [
-                {"at": list(self._grip() if colour == self.held else at), "radius": PUCK_RADIUS, "colour": colour}
-                for colour, at in self.pucks.items()
-            ],
-            "robot": {"at": [self.x, self.y], "radius": ROBOT_RADIUS, "heading": self.heading},
-        }
+        walls = [
+            {"from": list(CORNERS[side - 1]), "to": list(corner), "colour": "green" if side == 2 else "grey"}
+            for side, corner in enumerate(CORNERS)
+        ]
+        places = self.pucks | ({self.held: self._grip()} if self.held else {})
+        discs = [{"at": list(at), "radius": PUCK_RADIUS, "colour": colour} for colour, at in places.items()]
+        robot = {"at": [self.x, self.y], "radius": ROBOT_RADIUS, "heading": self.heading}
+        return {"walls": walls, "discs": discs, "robot": robot}
 
     def _grip(self) -> Point:
         return self.x + GRIP_REACH * math.cos(self.heading), self.y + GRIP_REACH * math.sin(self.heading)

@@ -52,14 +52,12 @@ class MazeWorld(SeededWorld):
         self._pose = snapshot["pose"]
 
     def scene(self) -> dict[str, Any]:
-        return {
-            "walls": [
-                {"from": start.tolist(), "to": (start + side).tolist(), "colour": "green" if index == 2 else "grey"}
-                for index, (start, side) in enumerate(zip(_CORNERS, _SIDES, strict=True))
-            ],
-            "discs": [],
-            "robot": {"at": self._pose[:2].tolist(), "radius": _RADIUS, "heading": float(self._pose[2])},
-        }
+        walls = [
+            {"from": start.tolist(), "to": (start + side).tolist(), "colour": "green" if index == 2 else "grey"}
+            for index, (start, side) in enumerate(zip(_CORNERS, _SIDES, strict=True))
+        ]
+        robot = {"at": self._pose[:2].tolist(), "radius": _RADIUS, "heading": float(self._pose[2])}
+        return {"walls": walls, "discs": [], "robot": robot}
 
     def _read(self, stalled: bool) -> Readings:
         cos, sin = (turn(self._pose[2] + _BEARINGS)[:, None] for turn in (np.cos, np.sin))

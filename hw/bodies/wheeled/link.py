@@ -15,7 +15,7 @@ from hw.bodies.wheeled.motion import SafeMotion
 from hw.bodies.wheeled.moves import Limits
 from hw.bodies.wheeled.port import PORT_ERRORS, Port, descriptor, receive
 from hw.bodies.wheeled.watchdog import Watchdog
-from hw.devices import DeviceError
+from hw.devices import DeviceError, OnButton
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +31,7 @@ class SerialBase(Body):
     physical = has_speaker = True
 
     def __init__(
-        self,
-        driver: Driver,
-        address: str,
-        limits: Limits,
-        wake: Callable[[], None],
-        on_button: Callable[[str, bool], None],
+        self, driver: Driver, address: str, limits: Limits, wake: Callable[[], None], on_button: OnButton
     ) -> None:
         self.driver, self.limits = driver, limits
         self.telemetry: Telemetry | None = None

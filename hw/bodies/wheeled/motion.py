@@ -9,6 +9,7 @@ from hw.bodies.wheeled.moves import Controller, Limits, Setpoint, controller, se
 
 _REPORTS_TO_POWER_UP, _REPORTS_TO_CLEAR_A_STALL = 25, 4
 _SONAR_SECONDS = 0.3  # a reading can be this old
+Point = tuple[float, float]
 
 
 class SafeMotion(Motion):
@@ -25,9 +26,7 @@ class SafeMotion(Motion):
     def fail(self, fault: str) -> None:
         self.fault, self.ended = fault, True
 
-    def advance(
-        self, report: Telemetry, now: float, origin: tuple[float, float], limits: Limits, driver: Driver
-    ) -> list[bytes]:
+    def advance(self, report: Telemetry, now: float, origin: Point, limits: Limits, driver: Driver) -> list[bytes]:
         """The packets to send for this report."""
         if report.hazard:
             return self._abort(driver, fault=report.hazard)
@@ -77,7 +76,7 @@ class SafeMotion(Motion):
         return driver.halt()
 
 
-def _obstacle(report: Telemetry, speed: float, origin: tuple[float, float], limits: Limits) -> str | None:
+def _obstacle(report: Telemetry, speed: float, origin: Point, limits: Limits) -> str | None:
     clear = report.clear_ahead if speed > 0 else report.clear_behind
     if clear < limits.min_clearance + abs(report.speed) * _SONAR_SECONDS:
         return f"sonar shows an obstacle {'ahead' if speed > 0 else 'behind'}"

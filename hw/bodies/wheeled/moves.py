@@ -1,7 +1,7 @@
 """Closed-loop moves. Each is a generator that is sent the telemetry and yields the next setpoint."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -45,35 +45,26 @@ def holding(grip: Grip | None) -> bool:
 
 def controller(move: Move, start: Telemetry, limits: Limits, driver: Driver) -> Controller:
     if move.kind == "drive":
-        cos, sin = math.cos(start.heading), math.sin(start.heading)
-        return _approach(
-            start,
-            move.amount,
-            lambda report: (report.x - start.x) * cos + (report.y - start.y) * sin + report.speed * driver.lag,
-            lambda rate: Setpoint(speed=rate),
-            (_SLOWEST_SPEED, limits.max_speed),
-        )
+        return _approach(move.kind, move.amount, (_SLOWEST_SPEED, limits.max_speed), start, driver.lag)
     if move.kind == "turn":
-        return _approach(
-            start,
-            math.radians(move.amount),
-            lambda report: report.heading - start.heading + report.turn_rate * driver.lag,
-            lambda rate: Setpoint(turn_rate=rate),
-            (driver.slowest_turn, math.radians(limits.max_turn_rate)),
-        )
+        rates = driver.slowest_turn, math.radians(limits.max_turn_rate)
+        return _approach(move.kind, math.radians(move.amount), rates, start, driver.lag)
     return _use_gripper(move.kind, start)
 
 
-def _approach(
-    report: Telemetry,
-    goal: float,
-    covered: Callable[[Telemetry], float],
-    setpoint: Callable[[float], Setpoint],
-    rates: tuple[float, float],
-) -> Controller:
-    sign, (slowest, fastest) = math.copysign(1, goal), rates
-    while (remaining := sign * (goal - covered(report))) > 0.03 * slowest:
-        report = yield setpoint(sign * min(fastest, max(slowest, _GAIN * remaining)))
+def _covered(kind: str, start: Telemetry, report: Telemetry, lag: float) -> float:
+    """How far it will have driven or turned when the next command takes effect."""
+    if kind == "turn":
+        return report.heading - start.heading + report.turn_rate * lag
+    cos, sin = math.cos(start.heading), math.sin(start.heading)
+    return (report.x - start.x) * cos + (report.y - start.y) * sin + report.speed * lag
+
+
+def _approach(kind: str, goal: float, rates: tuple[float, float], start: Telemetry, lag: float) -> Controller:
+    sign, (slowest, fastest), report = math.copysign(1, goal), rates, start
+    while (remaining := sign * (goal - _covered(kind, start, report, lag))) > 0.03 * slowest:
+        rate = sign * min(fastest, max(slowest, _GAIN * remaining))
+        report = yield Setpoint(turn_rate=rate) if kind == "turn" else Setpoint(speed=rate)
     report = yield Setpoint()
     while abs(report.speed) > 0.004 or abs(report.turn_rate) > 0.02:
         report = yield Setpoint()

@@ -7,7 +7,7 @@ import socket
 import termios
 from pathlib import Path
 
-import serial
+from serial import Serial, serial_for_url
 
 from hw.bodies.wheeled.driver import Driver, padded_halt
 from hw.devices import DeviceError, access_fault, stable_name
@@ -22,7 +22,7 @@ class Port:
     def __init__(self, address: str) -> None:
         self.address = address
 
-    def open(self, baud: int) -> serial.Serial:
+    def open(self, baud: int) -> Serial:
         if is_device := "://" not in self.address:
             if fault := access_fault(Path(self.address), "serial port", "serial/by-id/*"):
                 raise DeviceError(fault)
@@ -30,9 +30,7 @@ class Port:
         scheme = "" if is_device else self.address.partition("://")[0].lower()
         write_timeout = None if scheme == "rfc2217" else _WRITE_SECONDS  # pyserial has no such limit there
         try:
-            port = serial.serial_for_url(
-                self.address, baud, timeout=READ_SECONDS, write_timeout=write_timeout, exclusive=True
-            )
+            port = serial_for_url(self.address, baud, timeout=READ_SECONDS, write_timeout=write_timeout, exclusive=True)
         except (OSError, ValueError) as error:
             if getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN):
                 raise DeviceError(f"serial port {self.address} is in use: close the other program") from None
@@ -46,12 +44,12 @@ class Port:
         return port
 
 
-def descriptor(port: serial.Serial) -> int:
+def descriptor(port: Serial) -> int:
     """pyserial's RFC 2217 client has no `fileno`. Its socket passes on every byte but 255 unchanged."""
     return getattr(port, "_socket", port).fileno()
 
 
-def receive(port: serial.Serial) -> bytes:
+def receive(port: Serial) -> bytes:
     """Whatever has come, waiting a moment for the first byte."""
     data = port.read(1)
     while data and len(data) < 4096 and (waiting := port.in_waiting):

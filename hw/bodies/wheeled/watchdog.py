@@ -1,8 +1,8 @@
 """The daemon's side of the watchdog: a second process that shares a base's open port."""
 
-import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 from hw.devices import DeviceError
 
@@ -15,14 +15,8 @@ class Watchdog:
 
     def __init__(self, port: int, halt: bytes, disconnect: bytes) -> None:
         self._fed_at = 0.0
-        self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", _PROGRAM, str(port), halt.hex(), disconnect.hex()],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            pass_fds=[port],
-            start_new_session=True,
-        )
+        command = [sys.executable, "-I", "-S", str(_PROGRAM), str(port), halt.hex(), disconnect.hex()]
+        self._process = Popen(command, bufsize=0, stdin=PIPE, stdout=PIPE, pass_fds=[port], start_new_session=True)
         if not (self._process.stdout and self._process.stdout.read(1)):
             self.close()
             raise DeviceError("the base's watchdog process does not start: install otp again")

@@ -17,10 +17,8 @@ def stored_practice(config: Config, learning: Sections) -> Practice:
     """What a Pioneer has learned is tried in the gripper world."""
     body = config.body.model_copy(update={"kind": config.body.body_class.simulator or config.body.kind})
     config = config.model_copy(update={"body": body, "soda": config.soda.model_copy(update={"alternate_with": None})})
-    world = open_body(config)
-    return Practice(
-        config, world, learning.get(soda_section(config.profile)), ThreadPoolExecutor(1).submit, EventBus().emit
-    )
+    stored = learning.get(soda_section(config.profile))
+    return Practice(config, open_body(config), stored, ThreadPoolExecutor(1).submit, EventBus().emit)
 
 
 def run_episode(practice: Practice, name: str | None, seed: Sequence[int]) -> Iterator[Execution]:

@@ -1,6 +1,7 @@
 """The errors that are meant for the user. Their messages name the cause and, where possible, how to fix it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -14,6 +15,19 @@ class ConfigError(Refusal):
 
 class NeedsPerson(Exception):
     """The run cannot go on until a person says `resume`. The message says why."""
+
+
+def cause_of(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+@contextmanager
+def refusing(problem: str, errors: tuple[type[Exception], ...] = (OSError,)) -> Iterator[None]:
+    """Turns such an error into a Refusal that states the problem and its cause."""
+    try:
+        yield
+    except errors as error:
+        raise Refusal(f"{problem}: {cause_of(error)}") from None
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

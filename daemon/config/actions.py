@@ -10,6 +10,7 @@ from daemon.config.section import AnyCase, Line, Name, Section, Topic, key
 
 _NOTE = re.compile(r"(?:([A-G])(#?)([2-8])|-)(?::(\d*\.?\d+))?", re.IGNORECASE)
 _OUTPUTS = ("drive", "turn", "gripper", "tune", "sound", "pulse", "topic", "task", "trick", "wait")
+GripperMove = Literal["pick_up", "put_down", "open", "close", "raise", "lower"]
 
 
 def notes(tune: str) -> list[tuple[int, float]]:
@@ -29,9 +30,7 @@ def notes(tune: str) -> list[tuple[int, float]]:
 class Step(Section):
     drive: float | None = key(None, "Metres forward; negative is back.", ge=-2, le=2)
     turn: float | None = key(None, "Degrees to the left; negative is right.", ge=-720, le=720)
-    gripper: Annotated[Literal["pick_up", "put_down", "open", "close", "raise", "lower"] | None, AnyCase] = key(
-        None, "A move of the gripper."
-    )
+    gripper: Annotated[GripperMove | None, AnyCase] = key(None, "A move of the gripper.")
     tune: str | None = key(None, "Up to 16 notes for the base's beeper or the buzzer, such as `C5 -:0.1 F#4:0.5`.")
     sound: str | None = key(None, "A WAV file, played by `aplay`.")
     pulse: Line | None = key(None, "A GPIO line to raise for `seconds`.")

@@ -26,15 +26,16 @@ class ConfigFile:
     def folder(self) -> Path:
         return self.path.parent if self.path else Path.cwd()
 
-
-def find_config(chosen: Path | None) -> Path | None:
-    usual = (path for path in (Path("otp.toml"), SYSTEM_FILE) if os.path.exists(path))
-    found = chosen or os.environ.get("OTP_CONFIG") or next(usual, None)
-    return Path(found).absolute() if found else None
+    @classmethod
+    def find(cls, chosen: Path | None) -> "ConfigFile":
+        """Without reading it."""
+        usual = (path for path in (Path("otp.toml"), SYSTEM_FILE) if os.path.exists(path))
+        found = chosen or os.environ.get("OTP_CONFIG") or next(usual, None)
+        return cls(Path(found).absolute() if found else None)
 
 
 def read_config(chosen: Path | None) -> ConfigFile:
-    if (path := find_config(chosen)) is None:
+    if (path := ConfigFile.find(chosen).path) is None:
         return ConfigFile()
     try:
         with path.open("rb") as file:

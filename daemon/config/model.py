@@ -124,11 +124,9 @@ class Config(Section):
 
     @property
     def output_lines(self) -> list[int]:
-        pulsed = {step.pulse for action in self.actions for step in action.steps} - {
-            self.signals.led,
-            self.signals.buzzer,
-        }
-        return [line for line in (self.signals.led, self.signals.buzzer, *pulsed) if line is not None]
+        signals = self.signals.led, self.signals.buzzer
+        pulsed = {step.pulse for action in self.actions for step in action.steps} - set(signals)
+        return [line for line in (*signals, *pulsed) if line is not None]
 
     @property
     def folder(self) -> Path:

@@ -22,6 +22,7 @@ from daemon.core.robot import Activities, Robot
 from daemon.core.view import View
 from daemon.state.directory import StateDirectory
 from daemon.state.store import Sections
+from daemon.state.writer import Clock
 
 Reply = Callable[[Answer], None]
 
@@ -36,11 +37,7 @@ class Loop:
     """`view`, `submit`, `ask`, `export_learning`, `post`, `wake` and `end` are for any thread."""
 
     def __init__(
-        self,
-        settings: Settings,
-        activities: Activities,
-        open_devices: bool = True,
-        clock: Callable[[], float] = time.monotonic,
+        self, settings: Settings, activities: Activities, open_devices: bool = True, clock: Clock = time.monotonic
     ) -> None:
         self.settings, self.clock, self.events = settings, clock, EventBus()
         self.page: str | None = None  # its address

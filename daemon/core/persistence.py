@@ -20,7 +20,7 @@ from daemon.learners.soda import Soda
 from daemon.state.backups import Edit
 from daemon.state.directory import StateDirectory
 from daemon.state.store import Sections
-from daemon.state.writer import Batch, Saved, StateWriter
+from daemon.state.writer import Batch, Clock, Saved, StateWriter
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Persistence:
     """`heartbeat` is called while the control loop waits for a backup."""
 
     def __init__(
-        self, settings: Settings, directory: StateDirectory, clock: Callable[[], float], heartbeat: Callable[[], object]
+        self, settings: Settings, directory: StateDirectory, clock: Clock, heartbeat: Callable[[], object]
     ) -> None:
         self._settings, self._directory, self._heartbeat = settings, directory, heartbeat
         self._stored = stored = directory.load()

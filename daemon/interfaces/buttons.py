@@ -12,17 +12,14 @@ from daemon.core.events import Listener
 log = logging.getLogger(__name__)
 
 HOLD_SECONDS, STUCK_SECONDS = 1.0, 10.0
+Submit = Callable[[Request, Callable[[Answer], None]], None]
 
 
 class Buttons(Listener):
     """A button with no `hold` acts as it goes down. However long it then stays down, it acts only once."""
 
     def __init__(
-        self,
-        buttons: Sequence[Button],
-        submit: Callable[[Request, Callable[[Answer], None]], None],
-        wake: Callable[[], None],
-        clock: Callable[[], float],
+        self, buttons: Sequence[Button], submit: Submit, wake: Callable[[], None], clock: Callable[[], float]
     ) -> None:
         self._presses = {button.source: read_line(button.press) for button in buttons if button.press}
         self._holds = {button.source: read_line(button.hold) for button in buttons if button.hold}

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, refusing
 from daemon.learners.parts import learning_in, problems
 from daemon.state import store
-from daemon.state.directory import DISK_ERRORS, disk_cause
+from daemon.state.directory import DISK_ERRORS
 from daemon.state.store import Damaged, Sections
 
 _LARGEST_MEGABYTES = 256
@@ -20,13 +20,11 @@ def check_size(size: int) -> None:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
-    try:
+    with refusing("the file is not a whole otp export", (Damaged, OSError)):
         check_size(path.stat().st_size)
         if not path.is_file():
             raise Damaged("it is not a file")
         yield
-    except (Damaged, OSError) as error:
-        raise Refusal(f"the file is not a whole otp export: {disk_cause(error)}") from None
 
 
 def read_export(path: Path) -> Sections:
@@ -44,7 +42,5 @@ def export_bytes(path: Path) -> bytes:
 
 
 def write_export(path: Path, learning: Sections) -> None:
-    try:
+    with refusing(f"cannot write {path}", DISK_ERRORS):
         store.create(path, learning)
-    except DISK_ERRORS as error:
-        raise Refusal(f"cannot write {path}: {disk_cause(error)}") from None

@@ -24,6 +24,7 @@ from hw.bodies.body import Body, Outcome, Readings, World
 _LEARNERS: dict[str, type[Learner]] = {"default": Soda, "paper": PaperSoda}
 _BUDGETS = {"default": {BABBLE: 1000, OPTIONS: 1500}, "paper": {BABBLE: 5000, OPTIONS: 10_000}}
 _FAILURES_BEFORE_HELP = 30
+_PUT_BACK = "put the robot and the pucks back"
 _DONE, _PUNISHED = Score(1.0, True, True), Score(-0.2)
 
 Submit = Callable[[Callable[[], Any]], Future[Any]]
@@ -231,12 +232,8 @@ class Practice:
 
     def snapshot(self) -> Snapshot:
         world = self.world.snapshot() if self.world else None
-        return {
-            "body": dump(self._saved_body),
-            "standing": dump(self.run),
-            "learner": self.learner.snapshot(),
-            "world": world,
-        }
+        body, run = dump(self._saved_body), dump(self.run)
+        return {"body": body, "standing": run, "learner": self.learner.snapshot(), "world": world}
 
     def _restore(self, stored: Section) -> None:
         if not (theirs := stored.body).fits(self._saved_body):
@@ -294,21 +291,18 @@ class Practice:
             self._emit("episode", task=self.task.name, success=success, steps=run.episode_steps, judged_by=judge)
         run.episode_steps, run.failures = None, 0 if success else run.failures + 1
         names = self.tasks_in_turn(run.task)
-        if run.phase == TASK and all(
-            name in progress and progress[name].mastered(soda.success_goal, run.run_began.get(name, 0))
-            for name in names
-        ):
+        goal, began = soda.success_goal, run.run_began
+        mastered = (name in progress and progress[name].mastered(goal, began.get(name, 0)) for name in names)
+        if run.phase == TASK and all(mastered):
             run.mastered = sorted({*run.mastered, names[0]})
         elif not soda.alternate_with:
             run.put_back = bool(self.world) or run.phase == TASK
             if not self.world and run.put_back:
-                raise NeedsPerson("the episode is over: put the robot and the pucks back")
+                raise NeedsPerson(f"the episode is over: {_PUT_BACK}")
         elif success:
             run.undoing = not run.undoing
         elif run.failures >= _FAILURES_BEFORE_HELP:
             run.failures, run.undoing, run.put_back = 0, False, True
             run.calls_for_help += 1
             if not self.world:
-                raise NeedsPerson(
-                    f"it has failed {_FAILURES_BEFORE_HELP} episodes in a row: put the robot and the pucks back"
-                )
+                raise NeedsPerson(f"it has failed {_FAILURES_BEFORE_HELP} episodes in a row: {_PUT_BACK}")

@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, cause_of, refusing
 from daemon.common.files import replace_durably, sync
 from daemon.state import store
 from daemon.state.backups import Backups
@@ -18,10 +18,6 @@ from daemon.state.store import Damaged, Sections
 log = logging.getLogger(__name__)
 
 DISK_ERRORS = (OSError, sqlite3.Error, Damaged)
-
-
-def disk_cause(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)
 
 
 class InUse(Refusal):
@@ -36,11 +32,9 @@ class StateDirectory:
         self.file, self.snapshot = path / "state.sqlite", path / "snapshot.sqlite"
         self.backups = Backups(path / "backups")
         self.recovery: str | None = None  # what was wrong at the start, and what was done about it
-        try:
+        with refusing(f"the state directory {path} cannot be used"):
             path.mkdir(0o750, parents=True, exist_ok=True)
             self._lock = os.open(path, os.O_RDONLY)
-        except OSError as error:
-            raise Refusal(f"the state directory {path} cannot be used: {error.strerror}") from None
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -60,18 +54,13 @@ class StateDirectory:
         with suppress(OSError):
             for unfinished in *self.path.glob(".*.partial*"), *self.path.glob("backups/.*.partial*"):
                 unfinished.unlink()
-        try:
-            if self.file.exists() or self.snapshot.exists():
-                return store.read(self.file)
-            return {}
-        except (Damaged, FileNotFoundError) as damage:
-            cause = disk_cause(damage)
-        except OSError as error:
-            raise Refusal(f"cannot read {self.file}: {error.strerror}") from None
-        try:
+        with refusing(f"cannot read {self.file}"):
+            try:
+                return store.read(self.file) if self.file.exists() or self.snapshot.exists() else {}
+            except (Damaged, FileNotFoundError) as damage:
+                cause = cause_of(damage)
+        with refusing(f"{self.file} is damaged, and cannot be set aside"):
             return self._recover(cause)
-        except OSError as error:
-            raise Refusal(f"{self.file} is damaged, and cannot be set aside: {error.strerror}") from None
 
     def open_store(self) -> store.Store:
         """A state file of an older format is backed up, and then replaced by its migrated copy."""
@@ -96,10 +85,8 @@ class StateDirectory:
         sync(self.path)
 
     def back_up(self, sections: Sections, reason: str) -> Path:
-        try:
+        with refusing("nothing was changed, since no backup could be made", DISK_ERRORS):
             return self.backups.add(reason, lambda path: store.create(path, sections))
-        except DISK_ERRORS as error:
-            raise Refusal(f"nothing was changed, since no backup could be made: {disk_cause(error)}") from None
 
     def _recover(self, cause: str) -> Sections:
         try:

@@ -16,6 +16,8 @@ from daemon.state.migrations import FORMAT, migrate
 
 _APPLICATION = int.from_bytes(b"otp!")
 _BLOCK, _PAGE = 16 * 1024, 4096
+_MEANS_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_IN_ORDER = "FROM blocks ORDER BY section, leaf, position"
 _TABLE = (
     "CREATE TABLE blocks (section TEXT, leaf TEXT, position INTEGER, digest BLOB, data BLOB, "
     "PRIMARY KEY (section, leaf, position))"
@@ -74,9 +76,7 @@ def _blocks(path: Path) -> Iterator[tuple[str, str, bytes]]:
                 raise Damaged("it is cut off")
             if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise Damaged("it fails SQLite's integrity check")
-            for section, leaf, digest, data in database.execute(
-                "SELECT section, leaf, digest, data FROM blocks ORDER BY section, leaf, position"
-            ):
+            for section, leaf, digest, data in database.execute(f"SELECT section, leaf, digest, data {_IN_ORDER}"):
                 if not isinstance(data, bytes) or _digest(data) != digest:
                     raise Damaged("a block does not match its checksum")
                 yield section, leaf, data
@@ -84,9 +84,6 @@ def _blocks(path: Path) -> Iterator[tuple[str, str, bytes]]:
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _MEANS_DAMAGE:
             raise Damaged(f"it is cut off or damaged ({error})") from None
         raise Refusal(f"cannot read {path}: {error}") from None
-
-
-_MEANS_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 @contextmanager
@@ -149,9 +146,7 @@ class Store:
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; "
                 "PRAGMA journal_size_limit=4194304; PRAGMA cache_size=-512"
             )
-            for section, leaf, digest in self._database.execute(
-                "SELECT section, leaf, digest FROM blocks ORDER BY section, leaf, position"
-            ):
+            for section, leaf, digest in self._database.execute(f"SELECT section, leaf, digest {_IN_ORDER}"):
                 self._written[section].setdefault(leaf, (None, []))[1].append(digest)
         except sqlite3.Error:
             self.close()

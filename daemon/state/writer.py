@@ -8,12 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from algorithms.snapshot import Snapshot
+from daemon.common.errors import cause_of
 from daemon.state.backups import Edit
-from daemon.state.directory import DISK_ERRORS, StateDirectory, disk_cause
+from daemon.state.directory import DISK_ERRORS, StateDirectory
 from daemon.state.store import Store
 
 log = logging.getLogger(__name__)
 
+Clock = Callable[[], float]
 Saved = Callable[[str | None], None]  # told why the save failed, or None
 
 _CHECKPOINT_BYTES_A_DAY, _SNAPSHOT_BYTES_A_DAY = 90e6, 40e6
@@ -23,7 +25,7 @@ _RETRY_SECONDS, _QUIET_SECONDS, _SLOW_SECONDS = 1.0, 1.0, 2.0
 class WriteBudget:
     """Bytes that may be written without being asked for: the disk is an SD card."""
 
-    def __init__(self, clock: Callable[[], float], bytes_a_day: float) -> None:
+    def __init__(self, clock: Clock, bytes_a_day: float) -> None:
         self._clock, self._rate, self._even_at = clock, bytes_a_day / 86_400, -math.inf
 
     def spend(self, size: int) -> None:
@@ -57,12 +59,10 @@ class Batch:
 class StateWriter:
     """Saves that pile up are written as one. What fails is kept, and tried again."""
 
-    def __init__(self, directory: StateDirectory, clock: Callable[[], float]) -> None:
+    def __init__(self, directory: StateDirectory, clock: Clock) -> None:
         self.fault: str | None = None
-        self.checkpoints, self._snapshots = (
-            WriteBudget(clock, _CHECKPOINT_BYTES_A_DAY),
-            WriteBudget(clock, _SNAPSHOT_BYTES_A_DAY),
-        )
+        self.checkpoints = WriteBudget(clock, _CHECKPOINT_BYTES_A_DAY)
+        self._snapshots = WriteBudget(clock, _SNAPSHOT_BYTES_A_DAY)
         self._directory = directory
         self._store: Store | None = None
         self._writing_since = math.inf
@@ -113,7 +113,7 @@ class StateWriter:
         except DISK_ERRORS as error:
             if self._store:
                 self._store.close()
-            fault = f"cannot save to {self._directory.path}: {disk_cause(error)}"
+            fault = f"cannot save to {self._directory.path}: {cause_of(error)}"
             if fault != self.fault:
                 log.error("%s", fault)
             self._store, self.fault = None, fault
@@ -144,4 +144,4 @@ class StateWriter:
                 self._store.copy_to(self._directory.snapshot)
                 self._snapshots.spend(self._directory.snapshot.stat().st_size)
         except DISK_ERRORS as error:
-            log.warning("no new snapshot of the state could be made: %s", disk_cause(error))
+            log.warning("no new snapshot of the state could be made: %s", cause_of(error))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from algorithms.features.blobs import learn_colour, matching, shades
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, refusing
 from daemon.config.devices import Colour
 from daemon.config.file import ConfigFile
 from daemon.interfaces.cli.local_client import LocalClient
@@ -22,14 +22,9 @@ def calibrate(file: ConfigFile, name: str, picture: Path) -> dict[str, float]:
     match = matching(shades(frames[-1]), Colour(**learned))
     seen = cv2.resize(frames[-1], match.shape[::-1], interpolation=cv2.INTER_AREA)
     faded = 160 + seen.mean(axis=2, keepdims=True) / 3
-    try:
-        picture.write_bytes(
-            cv2.imencode(".png", np.hstack([seen, np.where(match[..., None], seen, faded).astype(np.uint8)]))[
-                1
-            ].tobytes()
-        )
-    except OSError as error:
-        raise Refusal(f"cannot write {picture}: {error.strerror}") from None
+    side_by_side = np.hstack([seen, np.where(match[..., None], seen, faded).astype(np.uint8)])
+    with refusing(f"cannot write {picture}"):
+        picture.write_bytes(cv2.imencode(".png", side_by_side)[1].tobytes())
     answer = client.ask("config", {"set": {"colours": {name: learned}}})
     if not answer["ok"]:
         raise Refusal(answer["error"])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, refusing
 from daemon.config.file import ConfigFile
 from daemon.config.model import Config
 from daemon.core.devices import Devices, open_body
@@ -31,8 +31,8 @@ def examine(file: ConfigFile) -> dict[str, str]:
         checks["state"] = lambda: _state(client)
         if config.body.body_class.simulated and not config.body.body_class.channels:  # it may fail to open
             checks["world"] = lambda: open_body(config)
-    if any(step.sound for action in config.actions for step in action.steps):
-        checks["sound"] = lambda: _sounds(config)
+    if sounds := [config.path(step.sound) for action in config.actions for step in action.steps if step.sound]:
+        checks["sound"] = lambda: list(map(check_sound, sounds))
     for part, check in checks.items():
         try:
             check()
@@ -59,25 +59,14 @@ def _broker(config: Config) -> None:
         with Remote(config.mqtt, config.folder, config.name):
             pass
     except Unreachable as error:
-        raise Refusal(
-            f"{error}; `sudo systemctl start mosquitto` starts a local one, and [mqtt] names another"
-        ) from None
+        advice = "`sudo systemctl start mosquitto` starts a local one, and [mqtt] names another"
+        raise Refusal(f"{error}; {advice}") from None
 
 
 def _state(client: LocalClient) -> None:
     client.learning()
     directory = client.config.state_directory
-    try:
-        with tempfile.TemporaryFile(
-            dir=next(filter(Path.exists, [directory, *directory.parents])), buffering=0
-        ) as file:
+    with refusing(f"cannot write to {directory}"):
+        nearest = next(filter(Path.exists, [directory, *directory.parents]))
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
             file.write(bytes(1 << 20))
-    except OSError as error:
-        raise Refusal(f"cannot write to {directory}: {error.strerror}") from None
-
-
-def _sounds(config: Config) -> None:
-    for action in config.actions:
-        for step in action.steps:
-            if step.sound:
-                check_sound(config.path(step.sound))

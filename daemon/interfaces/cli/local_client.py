@@ -13,7 +13,7 @@ import numpy as np
 
 from algorithms.features.image import Image
 from daemon.common.answers import Answer
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, refusing
 from daemon.common.files import write_atomically
 from daemon.config.file import ConfigFile
 from daemon.config.model import Config
@@ -106,9 +106,8 @@ class LocalClient:
                 stored = directory.load()
             self._settings.restore(stored.get(OVERRIDES, {}))
             return learning_in(stored)
-        live = {
-            key: entry["value"] for key, entry in self.ask("config", {})["settings"].items() if entry["source"] == "set"
-        }
+        settings = self.ask("config", {})["settings"]
+        live = {key: entry["value"] for key, entry in settings.items() if entry["source"] == "set"}
         self._settings.change(live, ())
         self._settings.restore(self._settings.overrides)
         return _sections_of(self._daemon("GET", "/learning"))
@@ -121,10 +120,8 @@ class LocalClient:
         content = self._daemon("GET", "/learning")
         if path.exists():
             _spare_learning(path, _sections_of(content))
-        try:
+        with refusing(f"cannot write {path}"):
             return write_atomically(path, content, mode=0o640)
-        except OSError as error:
-            raise Refusal(f"cannot write {path}: {error.strerror}") from None
 
     def page_link(self) -> str:
         if not self.config.web.enabled:

@@ -12,13 +12,10 @@ PATH = click.Path(path_type=Path, readable=False)
 
 def subcommand(name: str, *parameters: click.Parameter) -> Callable[[Callable[..., None]], click.Command]:
     """The function is given its own parameters, and `config` and `as_json`."""
-    shared = [
-        click.Option(
-            ["--config"], type=PATH, metavar="FILE", help="Else $OTP_CONFIG, ./otp.toml or /etc/otp/otp.toml."
-        ),
-        click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."),
-    ]
-    return lambda function: click.Command(name, None, function, [*parameters, *shared], function.__doc__)
+    config_help = "Else $OTP_CONFIG, ./otp.toml or /etc/otp/otp.toml."
+    config = click.Option(["--config"], type=PATH, metavar="FILE", help=config_help)
+    as_json = click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON.")
+    return lambda function: click.Command(name, None, function, [*parameters, config, as_json], function.__doc__)
 
 
 def printable(text: object) -> str:

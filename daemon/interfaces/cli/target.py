@@ -12,15 +12,7 @@ from typing import Any
 from daemon.common.answers import Answer
 from daemon.common.errors import ConfigError, Refusal
 from daemon.config.broker import Broker
-from daemon.config.file import (
-    DEFAULT_NAME,
-    DEFAULT_STATE,
-    SYSTEM_FILE,
-    ConfigFile,
-    find_config,
-    read_config,
-    state_directory,
-)
+from daemon.config.file import DEFAULT_NAME, DEFAULT_STATE, SYSTEM_FILE, ConfigFile, read_config, state_directory
 from daemon.core.commands.modes import Stop
 from daemon.interfaces.client.identity import Identity
 from daemon.interfaces.client.remote import Remote, Unreachable, with_id
@@ -64,7 +56,7 @@ def stop_robot(chosen: Path | None) -> Answer:
     try:
         target = Target(read_config(chosen))
     except ConfigError:
-        if answer := _stop_daemon(state_directory(ConfigFile(find_config(chosen)).folder, DEFAULT_STATE), with_id({})):
+        if answer := _stop_daemon(state_directory(ConfigFile.find(chosen).folder, DEFAULT_STATE), with_id({})):
             return answer
         raise
     return target.stop()

@@ -62,20 +62,15 @@ def status(everyone: bool, config: Path | None, as_json: bool) -> None:
         answer = ask(config, "status", {})
         return say(as_json, answer, *status_lines(answer))
     with Target(read_config(config)).connect(watching=True, everyone=True) as remote:
-        robots = [
-            {**remote.statuses.get(name, {}), "name": name, "online": up} for name, up in sorted(remote.online.items())
-        ]
-    health = {True: "healthy", False: "needs attention"}
-    rows = [
-        [
-            r["name"],
-            "online" if r["online"] else "offline",
-            str(r.get("mode", "")),
-            health[bool(r.get("healthy"))] * r["online"],
-        ]
-        for r in robots
-    ]
-    return say(as_json, robots, *columns(rows) or ["no robot is on the broker"])
+        online = sorted(remote.online.items())
+        robots = [{**remote.statuses.get(name, {}), "name": name, "online": up} for name, up in online]
+    return say(as_json, robots, *columns([_robot_row(robot) for robot in robots]) or ["no robot is on the broker"])
+
+
+def _robot_row(robot: dict[str, Any]) -> list[str]:
+    name, mode = robot["name"], str(robot.get("mode", ""))
+    health = "healthy" if robot.get("healthy") else "needs attention"
+    return [name, "online", mode, health] if robot["online"] else [name, "offline", mode, ""]
 
 
 @subcommand("config", click.Argument(["words"], nargs=-1, metavar="[set KEY=VALUE... | reset KEY... | schema]"))
@@ -84,10 +79,8 @@ def configure(words: tuple[str, ...], config: Path | None, as_json: bool) -> Non
     match words:
         case []:
             answer = ask(config, "config", {}, without_daemon=True)
-            rows = [
-                [key, s["source"], json.dumps(s["value"], ensure_ascii=False)[:70]]
-                for key, s in answer["settings"].items()
-            ]
+            settings = answer["settings"].items()
+            rows = [[key, s["source"], json.dumps(s["value"], ensure_ascii=False)[:70]] for key, s in settings]
             return say(as_json, answer, *columns([["KEY", "FROM", "VALUE"], *rows]))
         case ["schema"]:
             from daemon.config.checking import schema

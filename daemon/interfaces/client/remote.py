@@ -12,7 +12,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from daemon.common.answers import Answer
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, cause_of
 from daemon.config.broker import Broker
 from daemon.core.commands.modes import Stop
 from daemon.interfaces.client.identity import Identity
@@ -46,7 +46,7 @@ class Remote:
         try:
             client.connect(broker.host, broker.port)
         except (OSError, ValueError) as error:
-            raise Unreachable(f"cannot reach {broker}: {getattr(error, 'strerror', None) or error}") from None
+            raise Unreachable(f"cannot reach {broker}: {cause_of(error)}") from None
         self.wait(lambda: self._verdict is not None, 3)
         if self._verdict is None:
             raise Unreachable(f"{broker} does not answer")

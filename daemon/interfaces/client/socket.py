@@ -47,16 +47,15 @@ def ask_daemon(
     directory: Path, method: str, path: str, body: bytes | None = None, seconds: float = _SECONDS
 ) -> bytes | None:
     """None where no daemon is listening."""
+    file = directory / SOCKET
     with closing(HTTPConnection("localhost")) as connection:
         connection.sock = socket.socket(socket.AF_UNIX)
         connection.sock.settimeout(seconds)
         try:
-            with short_path(directory / SOCKET) as address:
+            with short_path(file) as address:
                 connection.sock.connect(address)
         except PermissionError:
-            raise NoPermission(
-                f"no permission to reach {directory / SOCKET}: join the otp group, or use sudo"
-            ) from None
+            raise NoPermission(f"no permission to reach {file}: join the otp group, or use sudo") from None
         except OSError:
             return None
         try:
@@ -65,7 +64,6 @@ def ask_daemon(
         except (OSError, HTTPException) as error:
             raise Refusal(f"the daemon did not answer: {error}") from None
     if response.status != 200:
-        raise Refusal(
-            json.loads(content)["error"] if content.startswith(b"{") else f"the daemon failed: {response.reason}"
-        )
+        refused = content.startswith(b"{")
+        raise Refusal(json.loads(content)["error"] if refused else f"the daemon failed: {response.reason}")
     return content

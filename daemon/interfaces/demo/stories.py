@@ -74,9 +74,8 @@ def show(story: str, once: bool, paper: bool, as_json: bool) -> bool:
         Path(folder, "password").write_text(password)
         Path(folder, "token").write_text(token)
         config, profile = Path(folder, "otp.toml"), "paper" if paper else "default"
-        config.write_text(
-            _CONFIG.format(profile=profile, broker=broker, page=page, body="sim" if story == "soda" else "none")
-        )
+        body = "sim" if story == "soda" else "none"
+        config.write_text(_CONFIG.format(profile=profile, broker=broker, page=page, body=body))
         with (
             Remote(Broker(port=broker, user="demo", password_file="password"), config.parent, "demo", True) as remote,
             closing(Daemon(config, remote)) as daemon,
@@ -132,8 +131,7 @@ def _soda_story(teacher: Teacher, remote: Remote, tell: Tell) -> bool:
         teacher.ask("mode", mode="execute")
         remote.wait(lambda: any(event.get("mode") == "idle" for event in remote.events), 60)
         for episode in (event for event in remote.events if event["type"] == "episode"):
-            tell(
-                f"  execute: {'fetched the red puck' if episode['success'] else 'gave up'} in {episode['steps']} steps"
-            )
+            result = "fetched the red puck" if episode["success"] else "gave up"
+            tell(f"  execute: {result} in {episode['steps']} steps")
             successes += episode["success"]
     return successes >= 2

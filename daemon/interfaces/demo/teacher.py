@@ -31,7 +31,8 @@ class Teacher:
                 self.ask("cue", name=thing)
             self._pause(_SECONDS_IN_VIEW)
             if not self.paper:
-                self._take_away()
+                self._hold_up(None)
+                self._pause(_SECONDS_APART)
         self.ask("mode", mode="idle")
 
     def train(self, wanted: Mapping[str, str], in_a_row: int = 2) -> int:
@@ -41,10 +42,10 @@ class Teacher:
             self._begin("train", thing)
             tried: list[str] = []
             while tried[-in_a_row:] != [action] * in_a_row:
-                if (deed := self._next_action()) is None or len(tried) > _MOST_TRIALS:
+                if (event := self._next_action()) is None or len(tried) > _MOST_TRIALS:
                     raise Refusal(f"the robot did not learn {thing}")
-                tried.append(deed["action"])
-                self.ask("reward" if tried[-1] == action else "punish", trial=deed["trial"])
+                tried.append(event["action"])
+                self.ask("reward" if tried[-1] == action else "punish", trial=event["trial"])
             wrong += len(tried) - tried.count(action)
             self._tell(f"  {thing}: " + ", ".join(f"{done} ({'good' if done == action else 'no'})" for done in tried))
         return wrong
@@ -63,10 +64,6 @@ class Teacher:
         self._pause(0.15)
         self._remote.events.clear()
         self.ask("mode", mode=mode)
-
-    def _take_away(self) -> None:
-        self._hold_up(None)
-        self._pause(_SECONDS_APART)
 
     def _pause(self, seconds: float) -> None:
         self._remote.wait(lambda: False, seconds)

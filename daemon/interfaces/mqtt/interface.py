@@ -183,12 +183,7 @@ class MqttInterface(Listener):
         return self._largest is None or size <= self._largest
 
     def _send(
-        self,
-        topic: str,
-        payload: str | bytes,
-        retain: bool = False,
-        room: int = _MOST_UNSENT_EVENTS,
-        abridged: bool = False,
+        self, topic: str, payload: str | bytes, retain: bool = False, is_answer: bool = False, abridged: bool = False
     ) -> bool:
         """False if it may be worth trying again."""
         with self._lock:
@@ -197,7 +192,7 @@ class MqttInterface(Listener):
                 return True
             if not abridged:
                 self._too_large.discard(topic)
-            if self._fault or self._sent - self._written >= room:
+            if self._fault or self._sent - self._written >= (_MOST_UNSENT if is_answer else _MOST_UNSENT_EVENTS):
                 return False
             self._sent += 1
             self._client.publish(topic, payload, retain=retain)
@@ -295,9 +290,8 @@ class MqttInterface(Listener):
                     continue
                 for leaf in _RETAINED:
                     self._send(f"otp/{name}/{leaf}", "", retain=True)
-                threading.Thread(
-                    target=end_session, args=(config.mqtt, config.folder, f"otp-{name}"), daemon=True
-                ).start()
+                end_old_session = partial(end_session, config.mqtt, config.folder, f"otp-{name}")
+                threading.Thread(target=end_old_session, daemon=True).start()
             if old.discovery != self._identity.discovery and _DISCOVERY_TOPIC.fullmatch(old.discovery or ""):
                 self._send(str(old.discovery), "", retain=True)
 
@@ -337,7 +331,7 @@ class MqttInterface(Listener):
             if not self._fits(response, text := json.dumps(answer)):
                 why = f"the answer is too large for {self._broker}: raise its max_packet_size"
                 text = json.dumps(refused(answer["id"], why))
-            self._send(response, text, room=_MOST_UNSENT)
+            self._send(response, text, is_answer=True)
 
         request = read_request(verb, message.payload)
         if message.retain:

@@ -6,7 +6,7 @@ from typing import Any
 
 import matplotlib
 
-from daemon.common.errors import Refusal
+from daemon.common.errors import Refusal, refusing
 from daemon.config.model import Config
 from daemon.interfaces.report.cues import draw_cues
 from daemon.interfaces.report.soda import draw_soda
@@ -21,12 +21,10 @@ _STYLE: Any = {
 
 
 def write_report(config: Config, learning: Sections, folder: Path) -> list[Path]:
-    try:
+    with refusing(f"cannot write to {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of letters that the font lacks
             written = [*draw_cues(config, learning, folder), *draw_soda(config, learning, folder)]
-    except OSError as error:
-        raise Refusal(f"cannot write to {folder}: {error.strerror}") from None
     if not written:
         raise Refusal("the robot has learned nothing yet")
     return written

@@ -84,9 +84,8 @@ def _without_token(request: web.Request, token: str | None) -> web.Response | No
         response = web.Response(status=303, headers={"Location": "/"})
         response.set_cookie(cookie, quote(given), max_age=365 * 86_400, httponly=True, samesite="Lax")
         return response
-    if right(unquote(request.cookies.get(cookie, ""))) or right(
-        request.headers.get("Authorization", "").removeprefix("Bearer ")
-    ):
+    bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    if right(unquote(request.cookies.get(cookie, ""))) or right(bearer):
         return None
     if request.path == "/":
         return web.Response(status=401, text=_ASK_FOR_TOKEN, content_type="text/html")

@@ -58,10 +58,10 @@ async def _serve(loop: Loop, faults: dict[str, str | None]) -> None:
         faults.pop("token", None)
         return current
 
-    async def tell_identity(_: web.Request) -> web.Response:
+    async def get_identity(_: web.Request) -> web.Response:
         return web.Response(text=identity)
 
-    async def tell_link(_: web.Request) -> web.Response:
+    async def get_link(_: web.Request) -> web.Response:
         await tried.wait()
         if loop.page is None:
             raise Refusal(faults.get("page") or "the page is switched off by web.enabled")
@@ -74,13 +74,8 @@ async def _serve(loop: Loop, faults: dict[str, str | None]) -> None:
     api, config = Api(loop), loop.settings.config.web
     path = loop.directory.path / SOCKET
     try:
-        local = [
-            *api.routes(),
-            *Transfer(loop).routes(),
-            web.get("/identity", tell_identity),
-            web.get("/link", tell_link),
-        ]
-        await web.SockSite(await _runner(local), _local_socket(path)).start()
+        local = [*Transfer(loop).routes(), web.get("/identity", get_identity), web.get("/link", get_link)]
+        await web.SockSite(await _runner(api.routes() + local), _local_socket(path)).start()
     except OSError as error:
         faults["socket"] = f"cannot make {path}: {error.strerror}"
     page = await _runner(api.routes(), guard(token, config.names))

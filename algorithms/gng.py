@@ -81,7 +81,7 @@ class GrowingNeuralGas:
 
     @rules.setter
     def rules(self, rules: GasRules) -> None:
-        # NumPy multiplies by an array sooner than by a float.
+        # NumPy multiplies by an array faster than by a float.
         rates = rules.winner_rate, rules.neighbour_rate, 1 - rules.neighbour_rate, rules.error_decay
         self._rules, self._rates = rules, tuple(map(np.array, rates))
 
@@ -122,7 +122,7 @@ class GrowingNeuralGas:
 
         self._pull(winner, vector)
         self._refresh_edges(winner, runner_up)
-        if self.steps % self._rules.insert_every == 0 and self._wants_prototype():
+        if self.steps % self._rules.insert_every == 0 and self._should_insert():
             self._insert()
         self.errors *= self._rates[3]
         return winner
@@ -178,7 +178,7 @@ class GrowingNeuralGas:
                 if not edges[neighbour]:
                     self.remove(neighbour)
 
-    def _wants_prototype(self) -> bool:
+    def _should_insert(self) -> bool:
         rules = self.rules
         return self._size < rules.max_prototypes and self.errors.sum() > rules.insert_above_mean_error * self._size
 

@@ -41,7 +41,7 @@ class Learner(Stored, ABC):
 
     @classmethod
     def restored(cls, setup: LearnerSetup, snapshot: Snapshot, channels: Sequence[str]) -> Self:
-        """Raises ValueError unless it is whole. It was saved with `channels`; the body may have more, in any order."""
+        """Raises ValueError unless it is valid. It was saved with `channels`; the body may have more, in any order."""
         require(set(channels) <= set(setup.channels), "the body lacks a channel that was learned from")
         learner = load(cls, snapshot, saved_with := replace(setup, channels=tuple(channels)))
         require(not learner.task.name or learner.task.name in learner.progress, "the task under way has no progress")
@@ -103,7 +103,7 @@ class Learner(Stored, ABC):
     def adopt(self, result: Any) -> None: ...
 
     def pause_training(self) -> None:
-        """Settles which policy is kept, where there is a choice."""
+        """Decides which policy is kept, where there is a choice."""
 
     def options_learned(self) -> bool:
         return False
@@ -120,7 +120,7 @@ class Learner(Stored, ABC):
     def _rearrange(self, sources: Indices) -> None: ...
 
     def _attach(self, setup: LearnerSetup) -> None:
-        """Makes whatever is not stored."""
+        """Sets up the state that is not stored."""
         self._setup = setup
         self._set_task(self.task)
 

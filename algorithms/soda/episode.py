@@ -28,11 +28,11 @@ class Episode(Stored):
     is_test: bool = key("exam", False)  # no exploring, so that it measures the policy
     backup: Backup = key("style", ONE_STEP)
     epsilon: Number = key("stray_rate", 0.0)
-    explore_at: Count = key("explore_at", 0)  # its step
+    explore_at: Count = key("explore_at", 0)  # the step at which exploring starts
     explore_until: Count = key("explore_until", 0)
     best_value: Number = key("peak", -1e9)
     best_value_at: Count = key("peak_at", 0)
-    warm_up: Count = key("stroll", 0)  # steps of wandering before it really begins
+    warm_up: Count = key("stroll", 0)  # steps of random motion before the episode begins
     steps: Count = key("steps", 0)
     discounted_return: Number = key("discounted_return", 0.0)
     total_reward: Number = key("total_reward", 0.0)
@@ -60,6 +60,6 @@ class Episode(Stored):
         return self.explore_at <= self.steps < self.explore_until
 
     def perhaps_warm_up(self, rng: np.random.Generator) -> None:
-        """With nobody to vary its starts, it would learn one short path and nothing else."""
+        """Varies the start where nobody resets the robot, or it would learn only one short path."""
         if self.phase == TASK and rng.random() < _WARM_UPS:
             self.warm_up = int(rng.integers(*_WARM_UP_STEPS))

@@ -1,4 +1,4 @@
-"""Exploring as a chain of options, all of them read off the model that the replay gave."""
+"""Exploring as a chain of options, each of them derived from the model fitted to the replay."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from algorithms.soda.model import Model
 from algorithms.soda.state_map import StateMap
 from algorithms.soda.task import LearnerSetup
 
-# Repeat a primitive, climb up a channel or to a prototype, make for what is untried, keep a motion going.
+# Repeat a primitive, climb up a channel or to a prototype, plan towards untried states, keep a motion going.
 REPEAT, CLIMB_CHANNEL, CLIMB_PROTOTYPE, PLAN, TRAJECTORY = range(5)
 
 _CHANCES = (0.78, 0.05, 0.05, 0.0), (0.15, 0.0, 0.15, 0.5)  # near, and far: of each option but REPEAT, in that order
@@ -22,7 +22,7 @@ _USELESS_REPEATS = 0.03  # the chance of repeating a primitive that seems to lea
 _RARE_EVENT_CHANCE = 0.8  # of taking a rare event that is in reach; always would never learn what passing it by does
 _LIKELY_RARE_FLIP, _LIKELY_FLIP = 0.4, 0.3  # predicted changes of a binary channel; less acts on weaker evidence
 _CORRECTION_NOISE = 0.3  # more tries other corrections, but leaves the trajectory more often
-_LAST_RESORT = 1e3  # taken from the gain of a primitive that is no use for climbing
+_UNUSABLE_PENALTY = 1e3  # taken from the gain of a primitive that is no use for climbing
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Explorer(Stored):
         require(known and abs(self.sign) == 1, "exploring follows an unknown option")
 
     def babble(self, primitives: int, rng: np.random.Generator) -> int:
-        """Before there is any model."""
+        """Random primitives, for use before there is a model."""
         if self.steps_left <= 0 or self.option != REPEAT:
             self.option, self.target = REPEAT, int(rng.integers(primitives))
             self.steps_left = int(rng.integers(*_BABBLE_STEPS))
@@ -91,11 +91,11 @@ class Explorer(Stored):
         else:
             gap = here.state_map.gas.weights[self.target, : len(here.levels)] - here.levels
             gains = gap @ gap - np.square(gap - here.expect(model.effects)).sum(axis=1)
-            self.steps_left *= bool(gains.max() > 0)  # at the top
-        return int(np.where(usable, gains, gains - _LAST_RESORT).argmax())
+            self.steps_left *= bool(gains.max() > 0)  # the climb ends where nothing gains
+        return int(np.where(usable, gains, gains - _UNUSABLE_PENALTY).argmax())
 
     def _keep_going(self, worth: Floats, rng: np.random.Generator) -> int:
-        """It keeps to one correction until the way is clear, or it would dither between two."""
+        """It keeps to one correction until the way is clear, or it would oscillate between two."""
         best = int((worth + _CORRECTION_NOISE * rng.random(len(worth))).argmax())
         if best == self.target or self.correction == NO_ACTION:
             self.correction = NO_ACTION if best == self.target else best

@@ -22,15 +22,15 @@ from algorithms.soda.task_state import FIRST_REFIT, Refit, TaskState
 
 # A refit follows this many steps, or a twelfth of the replay if that is more. Fewer learns sooner, for more computing.
 _STEPS_BETWEEN_REFITS, _GROWTH_BETWEEN_REFITS = 1000, 12
-_FIRST_REWARDS = 4  # each of these brings a refit at once, being too precious to wait
-_EITHER_BACKUP = 0.3  # the share of episodes with a random backup; more notices sooner when the other is better
-_FAR_WITH_RARE_EVENTS, _FAR_WITHOUT = 0.15, 0.7  # the share that explore far, until rewards say which pays
+_FIRST_REWARDS = 4  # each of these triggers a refit at once, since early rewards teach the most
+_RANDOM_BACKUP_SHARE = 0.3  # the share of episodes with a random backup; more notices sooner when the other is better
+_FAR_WITH_RARE_EVENTS, _FAR_WITHOUT = 0.15, 0.7  # the share that explore far, until rewards show which is better
 _REPEATS_EXPONENT, _MOST_REPEATS = 2, 5  # of a random action; more repeats try bigger changes, but spoil more episodes
-_RETURN_DISCOUNT = 0.995  # in comparing policies; less favours the quick over the sure
+_RETURN_DISCOUNT = 0.995  # in comparing policies; less prefers speed to reliability
 
 
 @dataclass
-class _PersonsScore:
+class _UndoRecord:
     """What `undo_score` needs."""
 
     task: str
@@ -57,7 +57,7 @@ class Soda(Learner):
         super()._attach(setup)
         self._runner: PolicyRunner | None = None
         self._remembered: Floats | None = None  # None until `_locate` works it out from the replay
-        self._given: _PersonsScore | None = None
+        self._given: _UndoRecord | None = None
 
     @property
     def _current(self) -> TaskState:
@@ -143,7 +143,7 @@ class Soda(Learner):
 
     def score_last_step(self, score: Score) -> None:
         row, episode = len(self.replay.rows) - 1, self.episode
-        self._given = _PersonsScore(self.task.name, row, score.reward, episode, episode.steps, copy(self._current))
+        self._given = _UndoRecord(self.task.name, row, score.reward, episode, episode.steps, copy(self._current))
         self._note(score, store=True)
 
     def undo_score(self) -> None:
@@ -155,11 +155,11 @@ class Soda(Learner):
         given.episode.discounted_return -= _RETURN_DISCOUNT**given.episode_step * given.reward
         given.episode.total_reward -= given.reward
         progress.curve = [point for point in progress.curve if point is not given.point]
-        if not state.condition:  # nothing else has been scored since, so all that the task has gained came of this
+        if not state.condition:  # nothing else has been scored since, so all of the task's new learning came from this
             self.tasks[given.task] = given.before
             given.before.pause()
             if state.model is not given.before.model:
-                self._forget_what_the_model_gave()
+                self._clear_model_caches()
         elif state.inputs is not given.before.inputs:
             state.refit_at, state.candidate = self.steps, None
 
@@ -181,7 +181,7 @@ class Soda(Learner):
             self.recovery_motions[self.task.name] = np.flatnonzero(model.repeatable & model.seeks_goal).tolist()
             known = min(len(values), 2 * self.progress[self.task.name].steps)  # a new task learns much from few steps
             state.refit_at = self.steps + max(min(len(values), _STEPS_BETWEEN_REFITS), known // _GROWTH_BETWEEN_REFITS)
-            self._forget_what_the_model_gave()
+            self._clear_model_caches()
 
     def rename_task(self, task: str, name: str) -> None:
         self._given = None
@@ -227,7 +227,7 @@ class Soda(Learner):
         require((rows["action"][:1] == NO_ACTION).all(), "the replay has no start")
         require(steps >= min(max(self.steps, self.episode.steps), FIRST_REFIT), "the replay lacks steps")
         require(len(numbers) == len(self.tasks) and self.task.name in ("", *self.tasks), "a task lacks its own state")
-        require(all(len(values) == len(BACKUPS) for values in self.recent_values), "the recent values are not sound")
+        require(all(len(values) == len(BACKUPS) for values in self.recent_values), "the recent values are invalid")
         motions = [self.episode.action, *(motion for own in self.recovery_motions.values() for motion in own)]
         if saved := self.saved_runner:
             motions += saved.motion, saved.recovery.motion, *saved.recovery.motions, *saved.recovery.untried
@@ -257,7 +257,7 @@ class Soda(Learner):
         """After a restart, every task's model is fitted again before anything is decided without it."""
         return next((state for state in self.tasks.values() if state.inputs and not state.model), None)
 
-    def _forget_what_the_model_gave(self) -> None:
+    def _clear_model_caches(self) -> None:
         self._runner, self.saved_runner, self._remembered, self.recent_values = None, None, None, []
         self.explorer.steps_left = 0
 
@@ -269,7 +269,7 @@ class Soda(Learner):
         if phase != TASK:
             return Episode(phase, explore_until=FOR_EVER)
         model, returns, rng = self._current.model, self._current.mean_returns, self.rng
-        greedy = returns[0] != returns[1] and rng.random() > _EITHER_BACKUP
+        greedy = returns[0] != returns[1] and rng.random() > _RANDOM_BACKUP_SHARE
         backup = int(np.argmax(returns) if greedy else rng.integers(len(BACKUPS)))
         backup = backup if self._setup.multi_step else ONE_STEP
         return Episode.of_task(backup, self.progress[self.task.name], bool(model and model.rewarded), rng)

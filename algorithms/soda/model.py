@@ -90,7 +90,7 @@ def fit(
         preferences = trees.pooled(returns - before / 2) if backup == ONE_STEP else _gains(trees, returns, before)
         policies.append(Policy(preprocessor, trees.forest, backup, trees.pooled(returns), preferences))
 
-    momentary = preprocessor.binary & _soon_off(levels > 0.5, rows["action"], ends)
+    momentary = preprocessor.binary & _momentary_channels(levels > 0.5, rows["action"], ends)
     return Model(
         preprocessor,
         tuple(policies),
@@ -105,7 +105,7 @@ def fit(
 
 
 def centred(rewards: Floats, terminal: Flags) -> tuple[Floats, Floats]:
-    """Rewards and discounts with the usual reward at zero, so that a cost for each step becomes a prize for ending."""
+    """Rewards and discounts with the usual reward at zero, so that a cost for each step becomes a reward for ending."""
     usual = np.median(rewards)
     moved = rewards - usual - terminal * usual * _DISCOUNT / (1 - _DISCOUNT)
     return (moved / (np.abs(moved).max() or 1)).astype(np.float32), np.float32(_DISCOUNT) * ~terminal
@@ -117,7 +117,7 @@ def _gains(trees: ReplayForest, returns: Floats, before: Floats) -> Floats:
 
 
 def _novelty_gains(trees: ReplayForest, steps: Transitions, novelty: Floats) -> Floats:
-    """The same iteration, with arriving where little has been tried as the reward."""
+    """Value iteration again, where the reward is for reaching states in which little has been tried."""
     ahead = np.square(novelty, dtype=np.float32)
     seeking = Transitions(steps.ends, ahead[steps.ends], np.float32(_PLANNING_DISCOUNT) * (steps.discounts > 0))
     for _ in range(_PLANNING_SWEEPS):
@@ -125,7 +125,7 @@ def _novelty_gains(trees: ReplayForest, steps: Transitions, novelty: Floats) -> 
     return _gains(trees, seeking.multi_step(ahead), ahead[steps.origins])
 
 
-def _soon_off(on: Flags, actions: Indices, ends: Indices) -> Flags:
+def _momentary_channels(on: Flags, actions: Indices, ends: Indices) -> Flags:
     """The channels that nearly any change of motion switches off. While one is on, the motion counts as blocked."""
     tests = on[ends - 1] & (actions[ends] != actions[ends - 1])[:, None]
     return (on[ends] & tests).sum(axis=0) < _MOMENTARY * tests.sum(axis=0)
@@ -143,7 +143,7 @@ def _trajectories(trees: ReplayForest, steps: Transitions, actions: Indices, blo
 
 
 def _repeatable(actions: Indices, levels: Floats, primitives: int) -> Flags:
-    """Where a repeat only stirs noise, two steps lead no further than one half of the time."""
+    """The primitives whose repeat changes the readings further. With only noise, that happens half of the time."""
     thirds = 3 + np.flatnonzero((actions[3:] == actions[2:-1]) & (actions[3:] == actions[1:-2]) & (actions[3:] >= 0))
     one, two = (np.square(levels[thirds - back] - levels[thirds - 2]).sum(axis=1) for back in (1, 0))
     further, nearer = (np.bincount(actions[thirds], way, primitives) for way in (two > one, two < one))

@@ -12,7 +12,7 @@ from algorithms.soda.preprocessor import Preprocessor
 from algorithms.soda.stuck import LoopBreaking, StuckRecovery
 from algorithms.soda.task import LearnerSetup
 
-_COMMITMENT = 0.005, 0.02  # by backup: the bonus for going on with a motion; more dithers less, but turns late
+_COMMITMENT = 0.005, 0.02  # by backup: the bonus for going on with a motion; more oscillates less, but turns late
 _SMALLEST_VALUE = 1e-4  # that preferences are divided by
 
 
@@ -50,7 +50,7 @@ class SavedRunner(Stored):
     recovery: StuckRecovery = key("casting", factory=StuckRecovery)
 
     def validate(self) -> None:
-        require(len(self.leaves) == len(self.uses) and (self.leaves >= 0).all(), "the leaves in use are not sound")
+        require(len(self.leaves) == len(self.uses) and (self.leaves >= 0).all(), "the leaves in use are invalid")
 
 
 class PolicyRunner:
@@ -58,7 +58,7 @@ class PolicyRunner:
 
     def __init__(self, policy: Policy, setup: LearnerSetup, recovery_motions: list[int]) -> None:
         self.policy, self.decisions, self._motion = policy, 0, NO_ACTION
-        # With a penalty to keep from and nothing to gain, going round in a loop is no failure.
+        # With a penalty to avoid and no reward to gain, a loop is not a failure.
         self.only_avoids = bool(policy.values.max() <= 0 and policy.values.any())
         self._loops = LoopBreaking(len(policy.values), policy.backup, setup.loop_breaking and not self.only_avoids)
         self._recovery = StuckRecovery(recovery_motions if policy.backup == MULTI_STEP and setup.stuck_recovery else [])

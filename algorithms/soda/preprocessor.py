@@ -1,4 +1,4 @@
-"""Raw readings made fit to learn from. Everything is worked out from the readings, not from what they mean."""
+"""Scaling and short-term memory for raw readings. It uses only their statistics, not what they mean."""
 
 from dataclasses import dataclass
 from typing import Annotated

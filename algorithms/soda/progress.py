@@ -25,8 +25,8 @@ class Progress(Stored):
     return_range: tuple[Number, Number] | None = key("return_range", None)  # of all episodes, exploring ones too
 
     def validate(self) -> None:
-        sound = all(len(point) == 3 and point[2] >= 0 for point in self.curve + self.returns)
-        require(sound and all(0 <= found <= 1 for _, found, _ in self.curve), "the learning curve is not sound")
+        valid = all(len(point) == 3 and point[2] >= 0 for point in self.curve + self.returns)
+        require(valid and all(0 <= found <= 1 for _, found, _ in self.curve), "the learning curve is invalid")
 
     def record(self, last: Score, total_reward: float, length: int, is_test: bool) -> None:
         self.episodes += 1
@@ -34,7 +34,7 @@ class Progress(Stored):
         self.return_range = min(known), max(known)
         if not is_test:
             return
-        if last.success is not None and self.returns:  # a world may speak only of success, so those were failures
+        if last.success is not None and self.returns:  # a world may report only successes, so those were failures
             self.curve = [[steps, found * (steps < self.returns[0][0]), long] for steps, found, long in self.curve]
         self.by_return = last.success is None and self.by_return is not False
         found = last.found if self.by_return else bool(last.success)

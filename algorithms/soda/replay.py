@@ -79,8 +79,8 @@ def _restored(snapshot: Any, info: ValidationInfo[Any]) -> Replay:
         raise ValueError("the replay's rows do not fit the body")
     rows = np.frombuffer(packed, row_type(channels))
     require(within(rows["action"] - NO_ACTION, info.context.primitives + 1), "the replay holds an unknown primitive")
-    sound = all((np.abs(rows[column]) <= LARGEST).all() for column in ("readings", "reward"))
-    require(sound, "the replay holds NaN, or a number that is too large")
+    valid = all((np.abs(rows[column]) <= LARGEST).all() for column in ("readings", "reward"))
+    require(valid, "the replay holds NaN, or a number that is too large")
     return Replay(channels, rows)
 
 

@@ -19,17 +19,17 @@ class LoopBreaking:
 
     def __init__(self, leaves: int, backup: int, enabled: bool) -> None:
         self.uses, self.best_value = np.zeros(leaves, np.float32), -np.inf
-        self._penalty, self._forgives = _REPEAT_PENALTY[backup] * enabled, backup == MULTI_STEP
+        self._penalty, self._resets_on_progress = _REPEAT_PENALTY[backup] * enabled, backup == MULTI_STEP
 
     def penalties(self, leaves: Indices, value: float) -> Floats:
-        if self._forgives and value > self.best_value:  # it is getting on, so this is no loop
+        if self._resets_on_progress and value > self.best_value:  # it is making progress, so this is not a loop
             self.best_value = value
             self.uses.fill(0)
         return self._penalty * self.uses.take(leaves).sum(axis=1)
 
 
 def explore_if_stuck(episode: Episode, value: float, rng: np.random.Generator) -> bool:
-    """The policy leads to the edge of what it knows, and exploring takes over from there."""
+    """Starts exploring once the policy's value has stopped rising."""
     if value > episode.best_value or episode.exploring:
         episode.best_value, episode.best_value_at = value, episode.steps
     elif episode.steps - episode.best_value_at >= _STEPS_TO_BE_STUCK and not episode.is_test:

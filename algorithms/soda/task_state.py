@@ -57,7 +57,7 @@ class TaskState(Stored):
     def check(self, setup: LearnerSetup, rows: Rows) -> None:
         for policy in filter(None, (self.best, self.candidate)):
             policy.check(len(setup.channels), setup.primitives)
-        require(self.values.shape[1] == len(BACKUPS) and len(self.values) <= len(rows), "values outrun the replay")
+        require(self.values.shape[1] == len(BACKUPS) and len(self.values) <= len(rows), "values do not fit the replay")
         setup.condition(self.condition)
         if inputs := self.inputs:
             fits = inputs.rows <= len(rows) and inputs.values.shape == (inputs.rows, len(BACKUPS))
@@ -110,7 +110,7 @@ class TaskState(Stored):
             self.best_return = min(self.best_return, self.mean_returns[self.best.backup])
 
     def pause(self) -> None:
-        """Nothing changes that going on would depend on."""
+        """Picks the candidate policy, and changes nothing that further training depends on."""
         if self.model:
             self.candidate = self._judge_model()[0]
 

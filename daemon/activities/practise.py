@@ -8,7 +8,7 @@ _STILL_AFTER_FEEDBACK_SECONDS = 0.8  # so that the second of a double press find
 
 class Practise(SodaActivity):
     _still_until = 0.0
-    _needs_person: NeedsPerson | None = None  # after a verdict that ended the episode
+    _needs_person: NeedsPerson | None = None  # after feedback that ended the episode
 
     def enter(self, now: float) -> None:
         super().enter(now)

@@ -72,4 +72,4 @@ class SodaActivity(Activity, ABC):
 
     @abstractmethod
     def _judge(self, rewarded: bool, now: float) -> None:
-        """Leaves what came of it in the practice's `feedback`."""
+        """Stores the result in the practice's `feedback`."""

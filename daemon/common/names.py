@@ -9,7 +9,7 @@ LONGEST_NAME = 64
 
 
 def clean_name(text: str) -> str:
-    """One spelling for what looks the same, and nothing that could steer a terminal."""
+    """Normalises the Unicode, and refuses control characters, which a terminal would act on."""
     name = unicodedata.normalize("NFC", text).strip()
     if not 0 < len(name) <= LONGEST_NAME:
         raise ValueError(f"a name has 1 to {LONGEST_NAME} characters")

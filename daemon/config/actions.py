@@ -38,7 +38,7 @@ class Step(Section):
     topic: Topic | None = key(None, "An MQTT topic to send `payload` to.")
     payload: str = key("", "The message for `topic`.", max_length=10_000)
     task: Name | None = key(None, "A learned task to run. It must be the last step.")
-    trick: Annotated[Literal["bark", "wag"] | None, AnyCase] = key(None, "Done with whatever this body has.")
+    trick: Annotated[Literal["bark", "wag"] | None, AnyCase] = key(None, "A built-in action that suits this body.")
     wait: float | None = key(None, "Seconds to pause.", gt=0, le=60)
 
     @model_validator(mode="after")

@@ -48,7 +48,7 @@ class Otp(Section):
 class Soda(Section):
     task: Name | None = key(None, "The task to learn or run. Without it, `fetch-red`, or `world` where that scores.")
     alternate_with: Name | None = key(None, "A task that undoes it. The two take turns, and nothing is ever put back.")
-    seed: int = key(0, "Of a new learner.", ge=0, lt=2**63)
+    seed: int = key(0, "The random seed of a new learner.", ge=0, lt=2**63)
     babble_steps: int | None = key(None, "Without it, 1,000; under the paper's profile 5,000.", ge=10)
     options_steps: int | None = key(None, "Without it, 1,500; under the paper's profile at most 10,000.", ge=1)
     task_steps: int = key(60_000, "The most steps that one run of `task` takes.", ge=1)
@@ -57,7 +57,7 @@ class Soda(Section):
 
 
 class Task(Section):
-    name: Name = key(..., "Its name. That of a shipped task replaces it.")
+    name: Name = key(..., "Its name. With a shipped task's name, it replaces that task.")
     condition: str | None = key(None, "When it is done. Without one, `reward` says so.")
 
     @field_validator("condition")
@@ -102,7 +102,7 @@ class Config(Section):
         return broker
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
+    def _sections_are_consistent(self) -> Self:
         _distinct("actions", (action.name.casefold() for action in self.actions))
         _distinct("tasks", (task.name.casefold() for task in self.tasks))
         _distinct("buttons", (button.source for button in self.buttons))

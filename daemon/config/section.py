@@ -23,7 +23,7 @@ def publishable(topic: str) -> str:
 
 
 def host_name(text: str) -> str:
-    """The resolver refuses the others with an error that paho and asyncio do not expect."""
+    """Checked here, since the resolver rejects a bad name with an error that paho and asyncio do not expect."""
     with suppress(UnicodeError):
         if b"\0" not in text.encode("idna"):
             return text

@@ -47,27 +47,27 @@ class Settings:
         self._file = file
         self._in_file = self._wanted = self.config = checked(file, file.table, also=self._check)
         self.restart_needed: list[str] = []
-        self._insisted: Mapping[str, Any] = {}
+        self._command_line: Mapping[str, Any] = {}
 
     @property
     def path(self) -> Path | None:
         return self._file.path
 
-    def insist(self, values: Mapping[str, Any]) -> None:
-        """Values from the command line. They come before all others, and are not kept."""
-        self._insisted = values
+    def set_from_command_line(self, values: Mapping[str, Any]) -> None:
+        """These values override all others, and are not saved."""
+        self._command_line = values
         self._adopt(self._file, self._in_file, self.overrides)
 
     def restore(self, overrides: Overrides) -> None:
         """Called before anything has used the config."""
         if overrides:
-            self._adopt(self._file, self._in_file, self._surviving(self._file, self._in_file, overrides))
+            self._adopt(self._file, self._in_file, self._still_valid(self._file, self._in_file, overrides))
             self.config, self.restart_needed = self._wanted, []
 
     def reload(self) -> None:
         file = read_config(self._file.path) if self._file.path else self._file
         in_file = checked(file, file.table, also=self._check)
-        self._adopt(file, in_file, self._surviving(file, in_file, self.overrides))
+        self._adopt(file, in_file, self._still_valid(file, in_file, self.overrides))
 
     def change(self, values: Mapping[str, Any], reset: Iterable[str]) -> None:
         """All or nothing."""
@@ -99,7 +99,7 @@ class Settings:
         if "$ref" in keys()[key] and not table_allowed:
             raise Refusal(f"{key} is a table: set its keys")
 
-    def _surviving(self, file: ConfigFile, in_file: Config, overrides: Overrides) -> Overrides:
+    def _still_valid(self, file: ConfigFile, in_file: Config, overrides: Overrides) -> Overrides:
         """A later edit of a key in the file wins, and so does the file where the two no longer fit together."""
         values, kept = dict(flat(file.table)), {}
         for key, entry in overrides.items():
@@ -112,7 +112,8 @@ class Settings:
         return kept
 
     def _adopt(self, file: ConfigFile, in_file: Config, overrides: Overrides) -> None:
-        wanted = _merged(file, in_file, {**{key: entry["value"] for key, entry in overrides.items()}, **self._insisted})
+        values = {key: entry["value"] for key, entry in overrides.items()}
+        wanted = _merged(file, in_file, {**values, **self._command_line})
         running = dict(flat(self.config.model_dump()))
         differing = {key: value for key, value in flat(wanted.model_dump()) if value != running[key]}
         live = {key: value for key, value in differing.items() if within(key, LIVE)}

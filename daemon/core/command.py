@@ -30,7 +30,7 @@ class Command:
 
     @property
     def stops(self) -> bool:
-        """Then the body is halted ahead of any queue."""
+        """Whether the body is halted at once, before any queued command runs."""
         return False
 
     @property

@@ -32,7 +32,7 @@ class Listener:
         """This one is called from the device's thread."""
 
     def on_progress(self, now: float) -> float | None:
-        """The loop has gone round. May give the most seconds until it should do so again."""
+        """Called after each turn of the loop. May return the longest wait, in seconds, until the next."""
 
     def health(self) -> dict[str, str | None]:
         """By part: what is wrong, or None."""
@@ -40,7 +40,7 @@ class Listener:
 
 
 class EventBus:
-    """Events wait for `flush`, so that whoever hears of one finds it in the status too."""
+    """Events wait for `flush`, so that the status is up to date when one is received."""
 
     def __init__(self) -> None:
         self.listeners: list[Listener] = []

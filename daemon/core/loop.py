@@ -60,7 +60,7 @@ class Loop:
         self._take_view(clock())
 
     def go_back(self) -> None:
-        """To the mode that was saved."""
+        """Returns to the mode that was saved."""
         unattended = self.settings.config.safety.resume_motion
         self.robot.go_back_to(self.persistence.mode_at_start, self.clock(), "a restart", unattended)
         self.refresh()
@@ -85,7 +85,7 @@ class Loop:
             self._pending += admitted
             self._stops_pending += admitted and command.stops
         if admitted:
-            return self._inbox.put(partial(self._obey, command, request.id, reply, self.clock()))
+            return self._inbox.put(partial(self._execute, command, request.id, reply, self.clock()))
         busy = refused(request.id, f"too many commands: {MOST_PENDING} are waiting")
         return reply({"ok": True, "id": request.id, "mode": STOPPED} if command.stops else busy)
 
@@ -150,7 +150,7 @@ class Loop:
         except Empty:
             pass
 
-    def _obey(self, command: Command, request_id: RequestId, reply: Reply, sent: float) -> None:
+    def _execute(self, command: Command, request_id: RequestId, reply: Reply, sent: float) -> None:
         def in_context() -> object:
             state = self.robot.modes.state
             return command.verb, vars(command), request_id, state.mode, state.waiting, command.subject(self.robot)

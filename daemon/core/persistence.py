@@ -61,7 +61,7 @@ class Persistence:
 
     @property
     def waiting(self) -> list[Saved]:
-        """Those who are told once the next save is on disk."""
+        """The callbacks to run once the next save is on disk."""
         return self._batch.waiting
 
     @property
@@ -109,7 +109,7 @@ class Persistence:
         return self.fault
 
     def learning(self) -> Sections:
-        """Of both learners, under any profile and for any body."""
+        """The sections of both learners, under any profile and for any body."""
         names = [self._training, self._cue_section, *[self._soda_section] * bool(self._soda.steps)]
         return self._unused | {name: snapshot() for name, (_, snapshot) in self._sections().items() if name in names}
 
@@ -147,7 +147,7 @@ class Persistence:
         return {name: snapshot for name, snapshot in learning.items() if name not in unusable}
 
     def _back_up(self, learning: Sections, reason: str) -> Path:
-        """A large one can take an SD card longer than the watchdog allows."""
+        """On an SD card, a large backup can take longer than the watchdog allows."""
         with ThreadPoolExecutor(1, "backup") as worker:
             backup = worker.submit(self._directory.back_up, learning, reason)
             for _ in range(_BACKUP_WAITS):

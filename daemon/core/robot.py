@@ -74,7 +74,7 @@ class Robot:
         return {"mode": IDLE}
 
     def go_back_to(self, saved: ModeState, now: float, after: str, unattended: bool = False) -> None:
-        """Unless that would set a physical base moving unasked."""
+        """Returns to a saved mode, unless that would move a physical base unasked."""
         must_wait = self.settings.config.body.physical and not unattended
         self.modes.go_back_to(saved, now, f"it does not move by itself after {after}" if must_wait else None)
         if PERFORM in (saved.resume or saved.mode, saved.before):
@@ -82,7 +82,7 @@ class Robot:
 
     @contextmanager
     def replacing_learning(self, reason: str, now: float) -> Iterator[None]:
-        """The robot rests meanwhile."""
+        """The robot is idle meanwhile."""
         if (state := self.modes.state).mode != STOPPED:
             self.modes.switch(IDLE, None, now)
         try:

@@ -36,7 +36,7 @@ def read_export(path: Path) -> Sections:
 
 
 def export_bytes(path: Path) -> bytes:
-    """For a daemon, which checks them."""
+    """Not validated, since the daemon that receives them does that."""
     with _reading(path):
         return path.read_bytes()
 

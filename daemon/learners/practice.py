@@ -42,7 +42,7 @@ def restored_soda(profile: str, section: Section, setup: LearnerSetup) -> Learne
 
 
 def check_soda_section(profile: str, snapshot: Snapshot) -> None:
-    """Raises ValueError unless the section is whole, and could be gone on with."""
+    """Raises ValueError unless the section is valid, and training could resume from it."""
     require(profile in _BUDGETS, f"unknown profile {profile[:40]!r}")
     section = load(Section, snapshot)
     restored_soda(profile, section, section.body.setup)
@@ -169,7 +169,7 @@ class Practice:
         return outcome is not None or run.episodes > episodes
 
     def give_feedback(self, rewarded: bool) -> None:
-        """Sets `feedback`. A reward is learned from only where nothing else scores: it may be mere encouragement."""
+        """Sets `feedback`. A reward is learned from only where nothing else scores: it may be only encouragement."""
         run, task = self.run, self.task
         if (judge := scorer(self.config, task)) == WORLD or (rewarded and judge != PERSON and self.world):
             self.feedback = no_effect(rewarded, task, judge)
@@ -186,7 +186,7 @@ class Practice:
             self._punished_step = self.learner.steps
             self.learner.score_last_step(_PUNISHED)
             return
-        # A robot's condition can miss a success, so a person may end its episode. That leaves no mark on the learner.
+        # A robot's condition can miss a success, so a person may end its episode. The learner is not told of that.
         learned = judge == PERSON and (run.phase == TASK or not self.config.paper)
         effect = "the task is done" + ("" if judge == PERSON else ", but it is learned from its condition alone")
         self.feedback = Feedback("reward", task.name, effect, learned, ended_episode=True, before=deepcopy(run))

@@ -43,7 +43,7 @@ class StateDirectory:
 
     def close(self) -> None:
         owner = os.fstat(self._lock)
-        if os.geteuid() == 0 != owner.st_uid:  # what `sudo otp` made must stay open to the service
+        if os.geteuid() == 0 != owner.st_uid:  # the service must still be able to use what `sudo otp` made
             with suppress(OSError):
                 for _, folders, files, parent in os.fwalk(self.path):
                     for name in folders + files:

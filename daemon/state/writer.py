@@ -26,15 +26,15 @@ class WriteBudget:
     """Bytes that may be written without being asked for: the disk is an SD card."""
 
     def __init__(self, clock: Clock, bytes_a_day: float) -> None:
-        self._clock, self._rate, self._even_at = clock, bytes_a_day / 86_400, -math.inf
+        self._clock, self._rate, self._paid_off_at = clock, bytes_a_day / 86_400, -math.inf
 
     def spend(self, size: int) -> None:
         """Up to half a day's worth can be saved up."""
-        self._even_at = max(self._even_at, self._clock() - 43_200) + size / self._rate
+        self._paid_off_at = max(self._paid_off_at, self._clock() - 43_200) + size / self._rate
 
     @property
     def left(self) -> bool:
-        return self._clock() >= self._even_at
+        return self._clock() >= self._paid_off_at
 
 
 @dataclass
@@ -90,8 +90,8 @@ class StateWriter:
         batch, closing = Batch(), False
         while not closing:
             with self._changed:
-                patience = _RETRY_SECONDS if batch else _QUIET_SECONDS if self._snapshot_stale else None
-                self._changed.wait_for(lambda: self._next or self._closing, patience)
+                timeout = _RETRY_SECONDS if batch else _QUIET_SECONDS if self._snapshot_stale else None
+                self._changed.wait_for(lambda: self._next or self._closing, timeout)
                 batch.absorb(self._next)
                 self._next, closing = Batch(), self._closing
             quiet = not batch

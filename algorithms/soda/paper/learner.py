@@ -16,7 +16,7 @@ from algorithms.soda.state_map import Graph, graph_of
 from algorithms.soda.task import BABBLE, OPTIONS, PERSON, TASK, LearnerSetup, Phase, Score, Step, Task
 
 _RULES = GasRules(insert_every=50, max_prototypes=100)
-_DISCOUNT = 0.99  # for each primitive step of the task; less favours the quick over the sure
+_DISCOUNT = 0.99  # for each primitive step of the task; less prefers speed to reliability
 _LONGEST_HISTORY = 4000  # rows; half of them is still more than a condition looks back
 
 

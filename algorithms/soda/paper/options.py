@@ -11,7 +11,7 @@ from algorithms.soda.arrays import Action, Floats, Number, Points
 
 CLIMB, MOTIONS = -1, 4  # an option is the climb, or the trajectory of one of the first primitives
 _RATE, _DISCOUNT, _EXPLORATION = 0.1, 0.9, 0.1  # SARSA's usual values, left untuned
-_SUMMIT = 2.0  # the paper's radius, in raw units
+_GOAL_RADIUS = 2.0  # a climb ends this near its prototype: the paper's value, in raw units
 _LONGEST_CLIMB, _LONGEST_TRAJECTORY = 10, 30  # steps; longer gets further, but wastes more on an untrained option
 
 
@@ -89,7 +89,7 @@ class Options:
         top = self._gas.serials[np.argsort(distances, kind="stable")[:3]].tolist()
         own = distances[self._gas.serials == run.home].min(initial=np.inf)
         closeness, climbing, left = 1 / max(float(own), 1.0), run.option == CLIMB, top[0] != run.home
-        arrived = climbing and own <= _SUMMIT**2
+        arrived = climbing and own <= _GOAL_RADIUS**2
         ended = left or arrived or run.steps >= (_LONGEST_CLIMB if climbing else _LONGEST_TRAJECTORY)
         run.steps += 1
         if run.queue and not ended:

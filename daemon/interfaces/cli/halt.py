@@ -13,9 +13,9 @@ from hw.devices import DeviceError
 
 
 def halt(path: Path | None) -> bool:
-    note = _note_file()
-    if note and note.exists():
-        body = json.loads(note.read_text())
+    record = _record_file()
+    if record and record.exists():
+        body = json.loads(record.read_text())
     else:
         file = read_config(path)
         body = {"port": "/dev/ttyUSB0", **file.table.get("body", {})}
@@ -30,12 +30,12 @@ def halt(path: Path | None) -> bool:
     return True
 
 
-def leave_note(body: dict[str, Any]) -> None:
+def record_base(body: dict[str, Any]) -> None:
     """Under systemd, tells the next `otp halt` which base the daemon drove."""
-    if note := _note_file():
-        note.write_text(json.dumps(body))
+    if record := _record_file():
+        record.write_text(json.dumps(body))
 
 
-def _note_file() -> Path | None:
+def _record_file() -> Path | None:
     folder = os.environ.get("RUNTIME_DIRECTORY")
     return Path(folder, "base.json") if folder else None

@@ -29,7 +29,7 @@ def _simulated(config: Config) -> None:
 
 def learn(file: ConfigFile, steps: int, seed: int | None, name: str | None) -> dict[str, Any]:
     _simulated((given := settings_of(file)).config)
-    given.insist({"soda.task_steps": steps, **({} if seed is None else {"soda.seed": seed})})
+    given.set_from_command_line({"soda.task_steps": steps, **({} if seed is None else {"soda.seed": seed})})
     with own_loop(given) as loop, _bars() as bars:
         bar, interruptions = bars.add_task("", total=steps), []
 

@@ -38,12 +38,12 @@ _SECONDS_TO_LISTEN = 3.0  # a daemon opens its socket a moment after it is ready
 
 @contextmanager
 def own_loop(settings: Settings) -> Iterator[Loop]:
-    loop, whole = Loop(settings, ACTIVITIES, open_devices=False), False
+    loop, clean_exit = Loop(settings, ACTIVITIES, open_devices=False), False
     try:
         yield loop
-        whole = True
+        clean_exit = True
     finally:
-        unsaved = loop.close(save=whole)
+        unsaved = loop.close(save=clean_exit)
     if unsaved:
         raise Refusal(unsaved)
 
@@ -54,7 +54,7 @@ def _sections_of(export: bytes) -> Sections:
         return read_export(Path(file.name))
 
 
-def _spare_learning(path: Path, learning: Sections) -> None:
+def _refuse_empty_overwrite(path: Path, learning: Sections) -> None:
     """An empty export replaces only a file that is known to be empty too."""
     if summaries(PARTS, learning) or not path.exists() or not path.stat().st_size:
         return
@@ -115,11 +115,11 @@ class LocalClient:
     def export(self, path: Path) -> None:
         if not self.running():
             self._target.require_state(may_create=False)
-            _spare_learning(path, learning := self.learning())
+            _refuse_empty_overwrite(path, learning := self.learning())
             return write_export(path, learning)
         content = self._daemon("GET", "/learning")
         if path.exists():
-            _spare_learning(path, _sections_of(content))
+            _refuse_empty_overwrite(path, _sections_of(content))
         with refusing(f"cannot write {path}"):
             return write_atomically(path, content, mode=0o640)
 

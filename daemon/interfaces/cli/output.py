@@ -19,7 +19,7 @@ def subcommand(name: str, *parameters: click.Parameter) -> Callable[[Callable[..
 
 
 def printable(text: object) -> str:
-    """With nothing in it that a terminal would obey."""
+    """With control characters escaped."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
 
 

@@ -17,7 +17,7 @@ from daemon.config.file import port_address, read_config
 from daemon.core.events import Listener
 from daemon.core.loop import Loop
 from daemon.interfaces.buttons import Buttons
-from daemon.interfaces.cli.halt import leave_note
+from daemon.interfaces.cli.halt import record_base
 from daemon.interfaces.mqtt.interface import MqttInterface
 from daemon.interfaces.signals import Signals
 from daemon.interfaces.systemd import EventLog, SystemdNotifier, set_up_logging
@@ -49,8 +49,8 @@ class Reloader(Listener):
         return {"config": self._fault} if self._fault else {}
 
 
-def end_with_any_thread(loop: Loop) -> list[str]:
-    """A daemon that has lost a thread halts, saves and exits, to be started again. Gives the list of the dead."""
+def exit_when_a_thread_dies(loop: Loop) -> list[str]:
+    """A daemon that has lost a thread halts, saves and exits, to be started again. Returns the dead threads' names."""
     dead: list[str] = []
 
     def died(death: threading.ExceptHookArgs) -> None:
@@ -79,13 +79,13 @@ def run_daemon(path: Path | None) -> int:
     share_heaps()
     cv2.setNumThreads(1)
     loop = Loop(settings_of(read_config(path)), ACTIVITIES)
-    dead, reloader, whole = end_with_any_thread(loop), Reloader(loop, systemd), False
+    dead, reloader, clean_exit = exit_when_a_thread_dies(loop), Reloader(loop, systemd), False
     interfaces: list[MqttInterface | WebInterface] = []
     try:
-        body = loop.settings.config.body
-        leave_note({"kind": body.kind, "baud": body.baud, "port": port_address(loop.settings.config.folder, body.port)})
+        config, body = loop.settings.config, loop.settings.config.body
+        record_base({"kind": body.kind, "baud": body.baud, "port": port_address(config.folder, body.port)})
         interfaces += [MqttInterface(loop), WebInterface(loop)]
-        buttons = Buttons(loop.settings.config.buttons, loop.submit, loop.wake, loop.clock)
+        buttons = Buttons(config.buttons, loop.submit, loop.wake, loop.clock)
         loop.events.listeners += [Signals(loop.devices), buttons, EventLog(), systemd, reloader, *interfaces]
         terminal_closed = watch_terminal()
         signal.signal(signal.SIGHUP, lambda *_: loop.end() if terminal_closed() else loop.post(reloader.reload))
@@ -96,10 +96,10 @@ def run_daemon(path: Path | None) -> int:
         for interface in interfaces:
             interface.start()
         loop.run()
-        whole = True
+        clean_exit = True
     finally:
         systemd.tell("STOPPING=1")
-        unsaved = loop.close(save=whole)  # after an error in the loop, what is on disk is the sounder
+        unsaved = loop.close(save=clean_exit)  # after an error in the loop, the state on disk is more reliable
         for interface in interfaces:
             interface.close()
     return 1 if dead or unsaved else 0

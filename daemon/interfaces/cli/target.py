@@ -123,7 +123,7 @@ class Target:
             other, online = remote.identity or other, remote.online.get(self.name, False)
         if self._identity.same_robot(other) and not self._directory_user:
             return
-        if other is None and not self.has_state() and (service := self._installed_namesake()):
+        if other is None and not self.has_state() and (service := self._service_of_same_name()):
             other = service._identity
         if online or (other and (self.accepts(other) or self._only_address or not self.has_state())):
             raise Refusal(self._conflict(other))
@@ -152,7 +152,7 @@ class Target:
             raise Unreachable(f"{error}{'' if self.has_state() else self._service_hint()}") from None
 
     def stop(self) -> Answer:
-        """In doubt it stops: the daemon on this state directory, else any robot of this name."""
+        """When in doubt it stops anyway: the daemon on this state directory, else any robot of this name."""
         request = with_id({})
         if answer := _stop_daemon(self.directory, request):
             return answer
@@ -160,14 +160,14 @@ class Target:
             with self.connect() as remote:
                 answer = remote.ask(Stop.verb, request)
         except Refusal:
-            if service := self._installed_namesake():
+            if service := self._service_of_same_name():
                 return {**service.stop(), "warning": f"this stopped the service, whose config is {SYSTEM_FILE}"}
             raise
         if not self.accepts(remote.identity):
             answer["warning"] = f"this stopped another {self.name}. {self._how_to_reach(remote.identity)}"
         return answer
 
-    def _installed_namesake(self) -> "Target | None":
+    def _service_of_same_name(self) -> "Target | None":
         with suppress(ConfigError):
             if self._identity.config != os.path.realpath(SYSTEM_FILE):
                 service = Target(read_config(SYSTEM_FILE))
@@ -175,7 +175,7 @@ class Target:
         return None
 
     def _service_hint(self) -> str:
-        return f"\nFor the installed robot, add --config {SYSTEM_FILE}" if self._installed_namesake() else ""
+        return f"\nFor the installed robot, add --config {SYSTEM_FILE}" if self._service_of_same_name() else ""
 
     def _conflict(self, other: Identity | None) -> str:
         if self._only_address and not self.has_state():

@@ -37,21 +37,21 @@ class Remote:
         self.events: deque[dict[str, Any]] = deque(maxlen=1000)
         self._broker, self._name = broker, name
         self._answers: dict[str, Answer] = {}
-        self._verdict: ReasonCode | None = None
+        self._connect_result: ReasonCode | None = None
         self._subscriptions = 0
         self._client = client = broker.client(folder)
         client.on_message = self._received
-        client.on_connect = lambda _, __, ___, reason, ____: setattr(self, "_verdict", reason)
+        client.on_connect = lambda _, __, ___, reason, ____: setattr(self, "_connect_result", reason)
         client.on_subscribe = lambda *_: setattr(self, "_subscriptions", self._subscriptions + 1)
         try:
             client.connect(broker.host, broker.port)
         except (OSError, ValueError) as error:
             raise Unreachable(f"cannot reach {broker}: {cause_of(error)}") from None
-        self.wait(lambda: self._verdict is not None, 3)
-        if self._verdict is None:
+        self.wait(lambda: self._connect_result is not None, 3)
+        if self._connect_result is None:
             raise Unreachable(f"{broker} does not answer")
-        if self._verdict.is_failure:
-            raise Unreachable(f"{broker} refuses us ({self._verdict}): check mqtt.user and the password")
+        if self._connect_result.is_failure:
+            raise Unreachable(f"{broker} refuses us ({self._connect_result}): check mqtt.user and the password")
         topics = ["identity", "availability", "response/+", *["status", "event"] * watching]
         client.subscribe([(f"otp/{name}/{topic}", 0) for topic in topics])
 
@@ -85,8 +85,8 @@ class Remote:
         stopping = verb == Stop.verb  # the broker keeps a stop for a robot that is away
         sent = self._client.publish(f"otp/{self._name}/cmd/{verb}", json.dumps(request), qos=int(stopping))
         held = stopping and self.wait(sent.is_published, 3) and self.identity is not None
-        for patience in 1.5, seconds:
-            if self.wait(lambda: request_id in self._answers or self.online.get(self._name) is False, patience):
+        for timeout in 1.5, seconds:
+            if self.wait(lambda: request_id in self._answers or self.online.get(self._name) is False, timeout):
                 break
             if self._name not in self.online:
                 break

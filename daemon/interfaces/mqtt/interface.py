@@ -128,7 +128,7 @@ class MqttInterface(Listener):
                 self._loop.post(self._come_online)
 
     def health(self) -> dict[str, str | None]:
-        faults = self._login_fault, self._denied or self._unheard(), self._size_fault(), self._name_clash()
+        faults = self._login_fault, self._denied or self._command_fault(), self._size_fault(), self._name_clash()
         return {"mqtt": self._fault or "; ".join(filter(None, faults)) or None}
 
     def _probe_link(self) -> None:
@@ -153,8 +153,8 @@ class MqttInterface(Listener):
                 with suppress(OSError):
                     socket.socket.shutdown(link, socket.SHUT_RDWR)  # type: ignore[arg-type]  # paho connects again
 
-    def _unheard(self) -> str | None:
-        if not self._session.deaf:
+    def _command_fault(self) -> str | None:
+        if not self._session.commands_blocked:
             return None if self._session.caught_up else f"connecting to {self._broker}"
         return (
             f"{self._broker} does not let us hear commands, not even stop: a test message on {self._root}cmd/{PROBE} "
@@ -199,7 +199,7 @@ class MqttInterface(Listener):
             return True
 
     def _announce(self, topic: str, payload: str | bytes) -> None:
-        """An event waits for a sign of life: what is sent to a frozen broker is delivered whenever it thaws."""
+        """An event waits until the broker has answered a request: one that hangs would deliver it too late."""
         with self._lock:
             if self._fault is None:
                 if not self._events:
@@ -257,11 +257,11 @@ class MqttInterface(Listener):
                 self._largest = largest
                 self._losses.clear()
 
-    def _subscribed(self, _: Client, __: Any, ___: int, verdicts: list[ReasonCode], ____: Any) -> None:
+    def _subscribed(self, _: Client, __: Any, ___: int, results: list[ReasonCode], ____: Any) -> None:
         self._denied = None
         self._session.subscribed()
         self._loop.wake()  # the loop sends the probe
-        if any(verdict.is_failure for verdict in verdicts[: len(KEPT_VERBS) + 1]):
+        if any(result.is_failure for result in results[: len(KEPT_VERBS) + 1]):
             self._denied = f"{self._broker} does not let us hear commands: allow this user {self._root}#"
             log.error("%s", self._denied)
 

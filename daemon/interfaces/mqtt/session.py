@@ -15,7 +15,7 @@ from daemon.core.commands.modes import SetMode, Stop
 PROBE = "probe"
 KEPT_VERBS = (Stop.verb, SetMode.verb, PROBE)  # subscribed to at QoS 1; `mode stopped` is a stop too
 _PROBE_SECONDS = 20.0  # access rules can change while we are connected
-_PATIENCE_SECONDS = 3.0  # of silence, before a probe counts as lost
+_PROBE_TIMEOUT_SECONDS = 3.0  # of silence, before a probe counts as lost
 _MOST_UNACKNOWLEDGED = 100
 
 
@@ -28,7 +28,7 @@ class Session:
         self.connected(resumed=False)
 
     def connected(self, resumed: bool) -> None:
-        self.caught_up = self.deaf = False
+        self.caught_up = self.commands_blocked = False
         self._probe, self._returns, self._stop_heard = b"", 0, False
         self._probe_due = self._lost_at = math.inf
         self._active = False
@@ -44,13 +44,14 @@ class Session:
         """Gives a probe when one is due, and notes that the last was lost."""
         # A dead link is no refusal, and neither is a queue that is still being delivered.
         if not last_was_taken or (self._active and not self.caught_up):
-            self._active, self._lost_at = False, max(self._lost_at, now + _PATIENCE_SECONDS)
+            self._active, self._lost_at = False, max(self._lost_at, now + _PROBE_TIMEOUT_SECONDS)
         if now >= self._lost_at:
-            self.caught_up, self.deaf, self._lost_at = True, not (self._returns or self._stop_heard), math.inf
+            self.caught_up, self._lost_at = True, math.inf
+            self.commands_blocked = not (self._returns or self._stop_heard)
         if now < self._probe_due:
             return None
         self._probe, self._returns = os.urandom(8).hex().encode(), 0
-        self._probe_due, self._lost_at = now + _PROBE_SECONDS, now + _PATIENCE_SECONDS
+        self._probe_due, self._lost_at = now + _PROBE_SECONDS, now + _PROBE_TIMEOUT_SECONDS
         return self._probe
 
     def probe_returned(self, message: MQTTMessage) -> None:
@@ -58,7 +59,7 @@ class Session:
             return
         self._returns += 1
         self._sends_copies |= self._returns > 1
-        self.deaf = self._stop_heard = False
+        self.commands_blocked = self._stop_heard = False
         if message.qos:  # a copy at QoS 0 can overtake the queue
             self.caught_up = True
             while self._stops and self._stops[0][2] != self._probe:
@@ -75,6 +76,6 @@ class Session:
 
     def heard_stop(self, message: MQTTMessage) -> None:
         """Where we may read commands but not write them, this is the only proof."""
-        self._stop_heard, self.deaf = True, False
+        self._stop_heard, self.commands_blocked = True, False
         if message.qos:
             self._stops.append((message.mid, bytes(message.payload), self._probe))

@@ -43,9 +43,9 @@ def guard(current_token: Callable[[], str | None], names: Sequence[str]) -> Midd
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        response: web.StreamResponse | None = _foreign(request, hosts)
+        response: web.StreamResponse | None = _refuse_cross_site(request, hosts)
         if response is None:
-            response = _without_token(request, current_token())
+            response = _refuse_without_token(request, current_token())
         if response is None:
             response = await handler(request)
         response.headers.update(_HEADERS)
@@ -58,7 +58,7 @@ def _refuse(status: int, why: str) -> web.Response:
     return web.json_response(refused(None, why), status=status)
 
 
-def _foreign(request: web.Request, hosts: set[str]) -> web.Response | None:
+def _refuse_cross_site(request: web.Request, hosts: set[str]) -> web.Response | None:
     headers, host = request.headers, request.headers.get("Host", "")
     try:
         if (name := urlsplit(f"//{host}").hostname or "") not in hosts:
@@ -74,18 +74,18 @@ def _foreign(request: web.Request, hosts: set[str]) -> web.Response | None:
     return None
 
 
-def _without_token(request: web.Request, token: str | None) -> web.Response | None:
-    def right(given: str) -> bool:
+def _refuse_without_token(request: web.Request, token: str | None) -> web.Response | None:
+    def is_token(given: str) -> bool:
         return token is not None and hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
     # A browser shares cookies between the ports of a host, and each robot has a port of its own.
     cookie = "otp-" + "".join(re.findall(r":([0-9]+)$", request.headers["Host"]))
-    if request.path == "/" and right(given := request.query.get("token", "")):
+    if request.path == "/" and is_token(given := request.query.get("token", "")):
         response = web.Response(status=303, headers={"Location": "/"})
         response.set_cookie(cookie, quote(given), max_age=365 * 86_400, httponly=True, samesite="Lax")
         return response
     bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    if right(unquote(request.cookies.get(cookie, ""))) or right(bearer):
+    if is_token(unquote(request.cookies.get(cookie, ""))) or is_token(bearer):
         return None
     if request.path == "/":
         return web.Response(status=401, text=_ASK_FOR_TOKEN, content_type="text/html")

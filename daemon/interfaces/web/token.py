@@ -15,7 +15,7 @@ _SHORTEST_ON_A_NETWORK = 12
 
 
 def given_token(config: Config) -> str | None:
-    """The owner's own."""
+    """The token that the owner has configured, if any."""
     web = config.web
     token = read_secret(config.folder, web.token_file, _NAME) if web.enabled else None
     loopback = web.host == "localhost"
@@ -36,7 +36,7 @@ def stored_token(config: Config) -> str | None:
 
 
 def link(page: str, token: str) -> str:
-    """No browser opens the address that stands for all of a machine's addresses."""
+    """A browser cannot open a wildcard address, so that becomes loopback."""
     page = page.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
     return f"{page}?{urlencode({'token': token})}"
 

@@ -35,7 +35,8 @@ class CreateEmulator:
         return self.docked and self.mode < Mode.SAFE and not self.cleaning
 
     def feed(self, data: bytes) -> bytes:
-        return b"".join(self._obey(command[0], command[1:]) for command in self._reader.feed(data) if not self.asleep)
+        commands = self._reader.feed(data)
+        return b"".join(self._execute(command[0], command[1:]) for command in commands if not self.asleep)
 
     def cycle(self) -> bytes:
         if self.mode == Mode.SAFE and (self.lifted or (self.cliff and sum(self._wheels) > 0)):
@@ -48,7 +49,7 @@ class CreateEmulator:
         unused = self.mode < Mode.SAFE and not (self.docked or self.cleaning or self.asleep)
         self._passive_cycles = self._passive_cycles + 1 if unused else 0
         if self._passive_cycles > _SLEEP_CYCLES:
-            self._obey(Opcode.POWER_DOWN, b"")
+            self._execute(Opcode.POWER_DOWN, b"")
         if self.mode < Mode.SAFE:
             self._wheels = (_CLEANING_SPEED * self.cleaning,) * 2
         left, right = self._wheels
@@ -56,7 +57,7 @@ class CreateEmulator:
         self._bumped = self.chassis.blocked and left + right > 0 if left or right else self._bumped
         return encode_frame({sensor: self._value(sensor) for sensor in self._stream}) if self._streaming else b""
 
-    def _obey(self, opcode: int, data: bytes) -> bytes:
+    def _execute(self, opcode: int, data: bytes) -> bytes:
         match opcode:
             case Opcode.START:
                 self.mode = Mode.PASSIVE

@@ -45,7 +45,7 @@ class PioneerEmulator:
         for payload in self._reader.feed(data):
             self._quiet_cycles, request = 0, packets.decode_command(payload)
             if self._open:
-                self._obey(request)
+                self._execute(request)
             elif self._next_sync > SYNC2 and request.number == Command.OPEN:
                 self._open, self._next_sync = True, SYNC0
             elif request.number == self._next_sync == SYNC2:
@@ -68,7 +68,7 @@ class PioneerEmulator:
         self._gripper_reports &= 2
         return gripper + frame(self._status().encode())
 
-    def _obey(self, request: Request) -> None:
+    def _execute(self, request: Request) -> None:
         number, chassis = request.argument if isinstance(request.argument, int) else 0, self.chassis
         match request.number:
             case Command.CLOSE | Command.STOP | Command.ESTOP:
@@ -115,7 +115,7 @@ class PioneerEmulator:
 
     def _turn_wheels(self) -> None:
         chassis, rates = self.chassis, []
-        driven = self.motors and self._quiet_cycles <= _WATCHDOG_CYCLES  # any packet revives the old speed
+        driven = self.motors and self._quiet_cycles <= _WATCHDOG_CYCLES  # any packet restores the old speed
         for axis, (rate, at) in enumerate([(chassis.speed, chassis.travelled), (chassis.turn_rate, chassis.heading)]):
             goal, cap, change = self._goals[axis], self._caps[axis], self._accelerations[axis] * self.cycle_seconds
             wanted = self._wanted[axis] if goal is None else 3 * (goal - at) * (abs(goal - at) > 0.002)

@@ -91,7 +91,7 @@ class Sleeper(Protocol):
     def sleep(self, port: Serial) -> None: ...
 
     def wake(self, port: Serial) -> None:
-        """Not every cable can."""
+        """Only some cables can wake it."""
 
     def is_awake(self, port: Serial) -> bool:
         """Takes about a second if it is not."""

@@ -180,7 +180,7 @@ class SerialBase(Body):
         return due and isinstance(self.driver, Sleeper)
 
     def _sleep(self, line: Serial, sleeper: Sleeper) -> None:
-        """Until something wakes it. The port stays open, since opening it can wake the base."""
+        """Returns when something wakes the base. The port stays open, since opening it can wake the base."""
         why = f"{self.base_fault()}; " if self._battery_low else ""
         self._line_fault = f"{why}the {self.driver.name} sleeps to save its battery: press Clean to wake it"
         self._drop_telemetry(asleep=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from daemon.common.errors import ConfigError
-from daemon.config.file import port_address
+from daemon.config.file import port_address, read_secret
 from daemon.config.model import Config
 from daemon.config.tasks import check_channels
 from daemon.core.blob_sensor import find_blobs
@@ -13,6 +13,7 @@ from hw.bodies.none import NoBody
 from hw.controls.device_thread import DeviceThread
 from hw.controls.gpio import Inputs, Outputs
 from hw.controls.keys import Keys
+from hw.sensors.adjusted import Adjustments
 from hw.sensors.camera import Camera
 from hw.sensors.card_camera import CardCamera
 from hw.sensors.sources import names_a_file, open_camera
@@ -32,9 +33,16 @@ def open_body(
 
 
 def camera_of(config: Config) -> Camera:
-    if (source := config.camera.source) == "sim":
+    camera = config.camera
+    if (source := camera.source) == "sim":
         return CardCamera(variation=0.0 if config.paper else 1.0)
-    return open_camera(str(config.path(source)) if names_a_file(source) else source)
+    size = (camera.width, camera.height) if camera.width and camera.height else None
+    adjustments = Adjustments(size, camera.rate, camera.rotation, camera.mirror)
+    if names_a_file(source):
+        return open_camera(str(config.path(source)), adjustments)
+    return open_camera(
+        source, adjustments, camera.user, read_secret(config.folder, camera.password_file, "camera-password")
+    )
 
 
 class Devices:

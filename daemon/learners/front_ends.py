@@ -5,6 +5,10 @@ from algorithms.features.extractor import FeatureExtractor, layout
 from algorithms.features.frame import FrontEnd
 from algorithms.features.hands import HandFinder
 from algorithms.features.pixels import ThresholdedPixels
+<<<<<<< HEAD
+=======
+from algorithms.features.pose import PoseFinder
+>>>>>>> 6e66df3 (Read network cameras and video files; set a camera's size, rate and rotation)
 from daemon.common import models
 from daemon.config.model import Config
 

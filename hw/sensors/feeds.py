@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 
 from hw.devices import DeviceError, access_fault, stable_name
 
-WIDTH, HEIGHT, FRAME_RATE = 640, 480, 15
+DEFAULT_SIZE, DEFAULT_RATE = (640, 480), 15
 _CONTINUOUS_FOCUS = 2  # libcamera's AfModeEnum.Continuous
 
 
 class V4l2Feed:
     live = True
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, size: tuple[int, int] = DEFAULT_SIZE, rate: float = DEFAULT_RATE) -> None:
         self.name = f"camera {path}"
-        self._path = path
+        self._path, self._size, self._rate = path, size, rate
         self._capture = cv2.VideoCapture()
 
     def missing(self) -> str | None:
@@ -35,9 +35,11 @@ class V4l2Feed:
                 f"{self.name} does not open: close the other program that uses it, "
                 "or name the camera's first node, /dev/v4l/by-id/...-video-index0"
             )
-        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, WIDTH)
-        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, HEIGHT)
-        self._capture.set(cv2.CAP_PROP_FPS, FRAME_RATE)
+        if self._size > DEFAULT_SIZE:  # USB 2 is too slow for large frames that are not compressed
+            self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._size[0])
+        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._size[1])
+        self._capture.set(cv2.CAP_PROP_FPS, self._rate)
         self._capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)  # more would be a backlog; one halves the frame rate
 
     def read(self) -> NDArray[np.uint8]:
@@ -56,9 +58,9 @@ class V4l2Feed:
 class PiCameraFeed:
     live = True
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, size: tuple[int, int] = DEFAULT_SIZE, rate: float = DEFAULT_RATE) -> None:
         self.name = f"Pi camera {number}"
-        self._number = number
+        self._number, self._size, self._rate = number, size, rate
         self._camera: Any = None
 
     def missing(self) -> str | None:
@@ -73,11 +75,11 @@ class PiCameraFeed:
             raise DeviceError(f"{self.name} is missing: check its ribbon cable with `rpicam-hello --list-cameras`")
         self._camera = self._acquire(Picamera2)
         # libcamera names formats by their bits from the top, so RGB888 is blue first in memory.
-        stream = {"size": (WIDTH, HEIGHT), "format": "RGB888"}
+        stream = {"size": self._size, "format": "RGB888"}
         # Left to choose for so small a stream, it takes a sensor mode that crops to the middle of the view.
         binned = {"size": tuple(side // 2 for side in self._camera.sensor_resolution)}
         focus = {"AfMode": _CONTINUOUS_FOCUS} if "AfMode" in self._camera.camera_controls else {}
-        controls = {"FrameRate": FRAME_RATE, **focus}
+        controls = {"FrameRate": self._rate, **focus}
         self._camera.configure(self._camera.create_video_configuration(stream, raw=binned, controls=controls))
         self._camera.start()
 
@@ -109,6 +111,11 @@ class PiCameraFeed:
         return camera
 
 
+def file_frame_seconds(capture: cv2.VideoCapture) -> float:
+    rate = capture.get(cv2.CAP_PROP_FPS)
+    return 1 / (rate if 0.5 <= rate <= 240 else DEFAULT_RATE)
+
+
 class VideoFeed:
     """Plays in real time, pauses while nobody watches, and starts again at the end."""
 
@@ -129,8 +136,7 @@ class VideoFeed:
     def open(self) -> None:
         if not self._capture.open(str(self._path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]):
             raise DeviceError(f"{self.name} cannot be played: check its permissions, or convert it to MP4")
-        rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self._frame_seconds = 1 / (rate if 0.5 <= rate <= 240 else FRAME_RATE)
+        self._frame_seconds = file_frame_seconds(self._capture)
         if self._position:
             self._capture.set(cv2.CAP_PROP_POS_FRAMES, self._position)
         self._due = time.monotonic()

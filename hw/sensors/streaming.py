@@ -59,7 +59,7 @@ class StreamingCamera:
 
     def fault(self) -> str | None:
         if time.monotonic() - self._waiting_since > self._stall_seconds:
-            return f"{self._feed.name} has stopped sending frames: unplug it and plug it in again"
+            return f"{self._feed.name} has stopped sending frames: check its connection, or restart it"
         return self._feed.missing() or self._fault
 
     def close(self) -> None:
@@ -71,10 +71,14 @@ class StreamingCamera:
     def _wanted(self) -> bool:
         return not self._closed and time.monotonic() < self._wanted_until
 
+    def _should_read(self) -> bool:
+        """Also after a fault, which would otherwise be reported long after its cause had gone."""
+        return self._wanted() or (self._fault is not None and not self._closed)
+
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closed or self._wanted())
+                self._changed.wait_for(lambda: self._closed or self._should_read())
                 if self._closed:
                     return
             try:
@@ -96,7 +100,7 @@ class StreamingCamera:
         try:
             self._feed.open()
             last_change = time.monotonic()
-            while self._wanted():
+            while self._should_read():
                 self._waiting_since = time.monotonic()
                 frame = Frame(self._feed.read(), time.monotonic())
                 if self._feed.live and self._newest and np.array_equal(frame.image[::4], self._newest.image[::4]):

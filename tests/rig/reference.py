@@ -18,7 +18,7 @@ def key_rows():
         if "description" in entry and "$ref" not in entry:
             default = "" if entry.get("default") is None else f"`{json.dumps(entry['default'])}`"
             choices = [choice for option in entry.get("anyOf", [entry]) for choice in option.get("enum", ())]
-            meaning = entry["description"] + f" One of `{'`, `'.join(choices)}`." * bool(choices)
+            meaning = entry["description"] + f" One of `{'`, `'.join(map(str, choices))}`." * bool(choices)
             changes = ("set, " if within(key, SETTABLE) else "file, ") + ("live" if within(key, LIVE) else "restart")
             yield f"| `{key}` | {default} | {meaning} | {changes} |"
 

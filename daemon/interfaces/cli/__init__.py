@@ -13,6 +13,7 @@ from daemon.interfaces.cli.output import printable
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small arrays, more threads only burn time
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # or each retry of a camera would add a line to the log
     try:
         commands = [*tools.TOOLS, *verbs.VERBS]
         click.Group("otp", commands, help="The robot you train like a dog.")(prog_name="otp")

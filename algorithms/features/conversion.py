@@ -26,6 +26,21 @@ def with_pooled_output(model_file: bytes) -> bytes:
     return _pack(model)
 
 
+def without_body_mask(model_file: bytes) -> bytes:
+    """The pose model, less the layers that only its segmentation mask needs: they are two fifths of its time."""
+    model = schema.ModelT.InitFromPackedBuf(model_file)
+    graph = model.subgraphs[0]
+    landmarks, presence, _mask, heat, skeleton = graph.outputs
+    graph.outputs = [landmarks, presence, heat, skeleton]
+    needed, kept = set(graph.outputs), []
+    for op in reversed(graph.operators):
+        if needed.intersection(op.outputs):
+            needed.update(op.inputs)
+            kept.append(op)
+    graph.operators = kept[::-1]
+    return _pack(model)
+
+
 def mobilenet_v2(weights: Weights) -> bytes:
     """From timm's weights. It takes a picture of any size, and gives its maps at 1/16 and 1/32 of that."""
     graph = _Graph(weights)

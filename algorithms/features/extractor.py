@@ -1,97 +1,201 @@
-"""The default front end: hands, cards and objects, at the least cost for each frame."""
+"""The default front end: people, hands, cards and objects, at the least cost for each frame."""
+
+import math
+from dataclasses import dataclass, replace
 
 from algorithms.features.appearance import GeneralNetwork, shape_vectors
-from algorithms.features.figure import find_figure, foreground, motion, thumbnail
-from algorithms.features.frame import GENERAL, HAND, SHAPE, FeatureRequest, FrameFeatures
-from algorithms.features.hands import Hand, HandFinder
-from algorithms.features.image import WHOLE_FRAME, Box, Image, crop, overlap, widened
+from algorithms.features.figure import changed_share, find_figure, foreground, motion, thumbnail
+from algorithms.features.frame import FeatureRequest, FrameFeatures
+from algorithms.features.held import HeldObject, held_by, hides_a_hand
+from algorithms.features.image import (
+    WHOLE_FRAME,
+    Box,
+    Image,
+    absolute,
+    area,
+    contains,
+    crop,
+    overlap,
+    relative,
+    widened,
+)
+from algorithms.features.names import GENERAL, HAND, LAYOUT, SHAPE
+from algorithms.features.people import PersonTracker
+from algorithms.features.person import Person
+from algorithms.features.posture import NOSE
 
 _TILTS = (0, -14, 14)
-_LOOKS_BETWEEN_SEARCHES = 6  # for a second hand, while one is tracked
+_CUT, _CUT_WITH_A_PERSON = 0.15, 0.5  # of a still frame: where more changes at once, this is another scene
+_SECONDS_A_BODY_LINGERS = 2.0  # a body that the tracker has lost must not pass for an object
+_SECONDS_HELD_UNSEEN = 6.0  # an object is followed for this long after the hand that holds it was last seen
+_SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_GLANCES = (
+    0.19,
+    0.59,
+)  # for things, beside a person: where one is likely, or not
+_SMALLEST_CARD_HOLDER = 60  # pixels across the shoulders: further away, a card is too small to read
+_SMALLEST_CARD_AT_REST = 0.08  # of the frame: beside a person who shows nothing, a smaller print is a shirt or a poster
+_MARGIN_ROUND_AN_OBJECT = 0.15  # as round anything that is new before a backdrop
+_MIDDLE_OF_THE_REACH = 0.25, 0.2, 0.75, 0.7  # where an object is, in the part of the frame round a person's hand
+_HOLDS_INSIDE, _HOLDS_BESIDE = 0.6, 0.2  # a card lies mostly outside the hand that holds it, but near it
 
 
-def _spaces(hands: bool, general: bool) -> frozenset[str]:
-    return frozenset([HAND] * hands + [GENERAL, SHAPE] * general or [SHAPE])
+def _spaces(people: bool, general: bool) -> frozenset[str]:
+    return frozenset([HAND] * people + [GENERAL, SHAPE] * general or [SHAPE])
 
 
-def layout(hands: bool, general: bool) -> str:
-    return "+".join(sorted(_spaces(hands, general))) + "/1"
+def layout(people: bool, general: bool) -> str:
+    return "+".join(sorted(_spaces(people, general))) + LAYOUT
+
+
+@dataclass(frozen=True)
+class _Look:
+    frame: FrameFeatures
+    request: FeatureRequest
+    person: Person | None  # as the tracker gave it
+    small: Image
+    with_things: bool  # cards and objects were looked for
 
 
 class FeatureExtractor:
-    """With neither network it is the `shape` front end, which takes any figure for a print."""
+    """With no network it is the `shape` front end, which takes any figure for a print."""
 
-    def __init__(self, hands: HandFinder | None = None, general: GeneralNetwork | None = None) -> None:
-        self._hands, self._general = hands, general
-        self._shape_only = hands is None and general is None
-        self._spaces = _spaces(hands is not None, general is not None)
-        self.layout = layout(hands is not None, general is not None)
-        self._last: tuple[FrameFeatures, Image, FeatureRequest] | None = None
-        self._tracked: Hand | None = None
-        self._looks_since_search = 0
-        self._skipped = False
+    def __init__(self, people: PersonTracker | None = None, general: GeneralNetwork | None = None) -> None:
+        self._people, self._general = people, general
+        self._shape_only = people is None and general is None
+        self._spaces = _spaces(people is not None, general is not None)
+        self.layout = layout(people is not None, general is not None)
+        self._last: _Look | None = None
+        self._previous: tuple[Image, Image] | None = None  # the last frame, and its thumbnail
+        self._was_still = self._skipped = False
+        self._now = self._body_seen = self._things_seen = self._hand_seen = -math.inf
 
-    def look(self, image: Image) -> FrameFeatures:
-        return self._see(image, thumbnail(image), FeatureRequest(), None)[0]
+    def look(self, image: Image, people: bool = True) -> FrameFeatures:
+        person = self._people.look(image) if self._people and people else None
+        if person and person.posture and not person.posture.real:  # an object that looks like a back
+            person = None
+        return self._see(FrameFeatures(image, {}, person=person), thumbnail(image), FeatureRequest(), None, True)
 
-    def follow(self, image: Image, request: FeatureRequest) -> FrameFeatures:
-        last = self._last if self._last and self._last[2] is request else None
+    def follow(self, image: Image, request: FeatureRequest, now: float) -> FrameFeatures:
+        small = self._notice_cut(image, now)
+        only_cards = request.spaces is not None and request.spaces <= {SHAPE}
+        person = self._people.follow(image, now) if self._people and not only_cards else None
+        lingers = now - self._body_seen < _SECONDS_A_BODY_LINGERS
         self._skipped = request.relaxed and not self._skipped
-        if last and (image is last[0].image or self._skipped):
-            return last[0]
-        small = thumbnail(image)
-        moved = motion(small, self._last[1]) if self._last else WHOLE_FRAME
-        if last and moved is None:
-            return last[0]
-        features, self._tracked = self._see(image, small, request, self._worth_tracking(image, moved))
-        self._last = features, small, request
-        return features
+        # Beside a person, cards and objects are looked for only now and then: they are seldom there.
+        peopled, learning = lingers or bool(person and person.posture), request.spaces is None
+        period = _SECONDS_BETWEEN_LOOKS if learning or request.pursuing else _SECONDS_BETWEEN_GLANCES
+        things_due = not peopled or now - self._things_seen >= period
+        last = self._last
+        if last and last.request is request and last.person is person and (person or last.frame.peopled == lingers):
+            due = things_due and not (person and person.showing) and not self._skipped
+            changed = due and image is not last.frame.image and motion(small, last.small) is not None
+            if not (changed or (things_due and not last.with_things)):
+                self._body_seen = now if last.frame.body else self._body_seen
+                return last.frame
+        with_things = things_due or learning or request.pursuing
+        self._things_seen = now if with_things else self._things_seen
+        followed = last and now < self._hand_seen + _SECONDS_HELD_UNSEEN and last.frame.held
+        held = followed.followed(image) if followed else None
+        frame = self._see(FrameFeatures(image, {}, person=person, peopled=lingers), small, request, held, with_things)
+        self._last = _Look(frame, request, person, small, with_things)
+        self._body_seen = now if frame.body else self._body_seen
+        self._hand_seen = now if person and person.hands else self._hand_seen
+        return frame
 
-    def _worth_tracking(self, image: Image, moved: Box | None) -> Hand | None:
-        self._looks_since_search += 1
-        if self._tracked and self._last and self._last[0].image.shape == image.shape:
-            only_the_hand_moved = moved is None or overlap(moved, widened(self._tracked.box(image), 0.6)) > 0.5
-            if only_the_hand_moved or self._looks_since_search < _LOOKS_BETWEEN_SEARCHES:
-                return self._tracked
-        self._looks_since_search = 0
-        return None
+    def _notice_cut(self, image: Image, now: float) -> Image:
+        """Start afresh where the video jumps to another scene, as a picture file does. Gives the thumbnail."""
+        before, small_before = self._previous or (None, None)
+        small = small_before if image is before and small_before is not None else thumbnail(image)
+        changed = 1.0 if small_before is None else changed_share(small, small_before)
+        limit = _CUT_WITH_A_PERSON if self._last and self._last.person else _CUT
+        if (self._was_still and changed > limit) or changed == 1 or not 0 <= now - self._now < _SECONDS_A_BODY_LINGERS:
+            self._last, self._body_seen, self._things_seen = None, -math.inf, -math.inf
+            if self._people:
+                self._people.restart()
+        self._previous, self._was_still, self._now = (image, small), changed < 0.1 * _CUT, now
+        return small
 
     def _see(
-        self, image: Image, small: Image, request: FeatureRequest, tracked: Hand | None
-    ) -> tuple[FrameFeatures, Hand | None]:
+        self, frame: FrameFeatures, small: Image, request: FeatureRequest, held: HeldObject | None, with_things: bool
+    ) -> FrameFeatures:
+        """Fills in a frame that has only its person."""
+        image, person, learning = frame.image, frame.person, request.spaces is None
         spaces = self._spaces if request.spaces is None else self._spaces & request.spaces
+        frame = replace(frame, peopled=frame.peopled or bool(frame.body))
+        maybe_ghost = frame.body and not frame.body.real and GENERAL in spaces
+        near = not frame.body or frame.body.size >= _SMALLEST_CARD_HOLDER or not frame.body.real
+        if not with_things or (frame.body and not (maybe_ghost or (near and SHAPE in spaces))):
+            return self._with_person(frame, held, spaces, guessing=with_things)
         region = foreground(small, request.backdrops)
-        if region is None:
-            return FrameFeatures(image, {}), None
-        picture = crop(image, region)
-        figure = find_figure(small if region == WHOLE_FRAME else thumbnail(picture))
-        if figure is None and region == WHOLE_FRAME:
-            return FrameFeatures(image, {}), None
-        vectors, variants = {}, {}
+        picture = image if region is None else crop(image, region)
+        figure = region and find_figure(small if region == WHOLE_FRAME else thumbnail(picture))
+        if region is None or (figure is None and region == WHOLE_FRAME):
+            shows = person and person.showing and frame.body  # an arm that is far away may hardly change the picture
+            return self._with_person(frame, held, spaces) if shows else replace(frame, person=None, blank=True)
+
         inner = figure.box if figure else WHOLE_FRAME
-        box = _within(region, inner)
-        if SHAPE in spaces and figure and (figure.printed or (self._shape_only and inner != WHOLE_FRAME)):
-            tilts = _TILTS if request.spaces is None else _TILTS[:1]
-            vectors[SHAPE], *variants[SHAPE] = shape_vectors(picture, inner, tilts)
-        if self._general and GENERAL in spaces:
-            vectors[GENERAL] = self._general.vector(picture, inner)
-        hand = self._hand(image, tracked) if HAND in spaces else None
-        if hand and not (SHAPE in vectors and _holds(hand.box(image), box)):
-            vectors[HAND], box = hand.vector(), hand.box(image)
         plain = bool(figure and figure.plain and region == WHOLE_FRAME)
-        return FrameFeatures(image, vectors, box, region, plain, variants), hand
+        frame = replace(frame, box=absolute(inner, region), region=region, plain=plain)
+        # The pose model takes some objects for a person's back. Looking for a known object there does no harm.
+        on_a_card = frame.body and figure and figure.printed and _face_within(frame)
+        if on_a_card or (maybe_ghost and (held or not learning or (plain and min(inner) > 0 and max(inner) < 1))):
+            frame, person = replace(frame, person=None, peopled=False), None
+        printed = SHAPE in spaces and figure and (figure.printed or (self._shape_only and inner != WHOLE_FRAME))
+        card = printed and _is_the_cue(frame, learning)
+        if card or (printed and not frame.peopled):
+            vector, *tilted = shape_vectors(picture, inner, _TILTS if learning else _TILTS[:1])
+            frame = replace(frame, vectors={SHAPE: vector}, variants={SHAPE: tilted}, space=SHAPE)
+        if not card and (person or held):
+            frame = self._with_person(frame, held, spaces)
+        if self._general and GENERAL in spaces and GENERAL not in frame.vectors and (card or not frame.peopled):
+            vectors = {**frame.vectors, GENERAL: self._general.vector(picture, inner)}
+            frame = replace(frame, vectors=vectors, space=frame.space or GENERAL)
+        return frame
 
-    def _hand(self, image: Image, tracked: Hand | None) -> Hand | None:
-        assert self._hands
-        hand = self._hands.track(image, tracked) if tracked else None
-        return hand if hand and tracked and hand.near(tracked) else self._hands.find(image)
+    def _with_person(
+        self, frame: FrameFeatures, held: HeldObject | None, spaces: frozenset[str], guessing: bool = True
+    ) -> FrameFeatures:
+        """With what the person shows, and with what their hand holds."""
+        image, person = frame.image, frame.person
+        if person and not person.showing:
+            return frame
+        if person:
+            box = person.hands[0].box(image) if person.kind == HAND else person.box
+            frame = replace(frame, vectors={**frame.vectors, **person.vectors}, box=box, space=person.kind)
+        if not self._general:
+            return frame
+        if person and person.posture:
+            holds = hides_a_hand(image, person)
+            # An object that was not noticed may be there all the same, and the owner can say so.
+            if not (person.held and (holds or (guessing and person.steady and not person.posture.wide))):
+                return frame
+            region, box, held = person.held, absolute(_MIDDLE_OF_THE_REACH, person.held), None
+        elif held := held_by(image, person.hands if person else (), frame.plain, held):
+            region, box, holds = widened(held.box, _MARGIN_ROUND_AN_OBJECT), held.box, True
+        else:
+            return frame
+        if GENERAL in spaces:
+            vector = self._general.vector(crop(image, region), relative(box, region))
+            frame = replace(frame, vectors={**frame.vectors, GENERAL: vector}, region=region)
+        return replace(frame, box=box, space=GENERAL, held=held) if holds else frame
 
 
-def _holds(hand: Box, figure: Box) -> bool:
-    """A hand beside a card is holding it, and the card is the cue."""
-    return overlap(figure, widened(hand, 0.15)) < 0.6 and overlap(hand, widened(figure, 0.6)) > 0.2
+def _is_the_cue(frame: FrameFeatures, learning: bool) -> bool:
+    """Whether the print in its box is what is shown, rather than the hand or the person beside it."""
+    person, box = frame.person, frame.box
+    if person and person.hands:
+        return any(_holds(hand.box(frame.image), box) for hand in person.hands)
+    in_hand = person and person.held and overlap(box, widened(person.held, 0.25)) > _HOLDS_INSIDE
+    posing = person and person.posture and person.posture.wide
+    return not frame.peopled or bool(in_hand) or (not posing and (area(box) > _SMALLEST_CARD_AT_REST or not learning))
 
 
-def _within(outer: Box, inner: Box) -> Box:
-    left, top, width, height = outer[0], outer[1], outer[2] - outer[0], outer[3] - outer[1]
-    return left + inner[0] * width, top + inner[1] * height, left + inner[2] * width, top + inner[3] * height
+def _face_within(frame: FrameFeatures) -> bool:
+    assert frame.body
+    return contains(
+        widened(frame.box, _MARGIN_ROUND_AN_OBJECT), frame.body.pose.joints[NOSE] / frame.image.shape[1::-1]
+    )
+
+
+def _holds(hand: Box, card: Box) -> bool:
+    return overlap(card, widened(hand, 0.15)) < _HOLDS_INSIDE and overlap(hand, widened(card, 0.6)) > _HOLDS_BESIDE

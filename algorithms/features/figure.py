@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.features.image import WHOLE_FRAME, Box, Image, area, crop, overlap, widened
+from algorithms.features.image import WHOLE_FRAME, Box, Image, area, bounds, crop, overlap, rim, widened
 
 _THUMBNAIL_PIXELS = 160 * 120
 _SPECK = 0.002  # of the frame's area
@@ -43,8 +43,16 @@ def motion(small: Image, before: Image) -> Box | None:
     """Where two thumbnails differ by more than noise."""
     if small.shape != before.shape:
         return WHOLE_FRAME
-    moved = (_strongest_channel(cv2.absdiff(small, before)) > _MOVED).astype(np.uint8)
-    return _box(moved, small) if cv2.countNonZero(moved) > 3 else None
+    moved = _moved(small, before)
+    return bounds(moved, small) if cv2.countNonZero(moved) > 3 else None
+
+
+def changed_share(small: Image, before: Image) -> float:
+    return cv2.mean(_moved(small, before))[0] if small.shape == before.shape else 1.0
+
+
+def _moved(small: Image, before: Image) -> Mask:
+    return (_strongest_channel(cv2.absdiff(small, before)) > _MOVED).astype(np.uint8)
 
 
 def foreground(small: Image, backdrops: Sequence[Image]) -> Box | None:
@@ -64,13 +72,9 @@ def find_figure(small: Image) -> Figure | None:
         return None
     grounds = list(_grounds(edges))
     printed, standing = _print(small, grounds), _on_plain_ground(grounds)
-    alone = standing is not None and _rim(np.sum(grounds[:2], axis=0)).mean() > 0.8
+    alone = standing is not None and rim(np.sum(grounds[:2], axis=0)).mean() > 0.8
     flat = printed is not None and _is_flat(crop(small, printed))
     return Figure(printed or standing or WHOLE_FRAME, flat, alone)
-
-
-def _rim(picture: NDArray[Any]) -> NDArray[Any]:
-    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _strongest_channel(colours: NDArray[Any]) -> NDArray[Any]:
@@ -100,7 +104,7 @@ def _main_parts(mask: NDArray[Any]) -> Box | None:
     if largest < _SPECK * mask.size:
         return None
     main = [outline for outline, size in zip(outlines, sizes, strict=True) if size >= _MINOR_PART * largest]
-    return _box(np.concatenate(main), mask)
+    return bounds(np.concatenate(main), mask)
 
 
 def _grounds(edges: Mask) -> Iterator[Mask]:
@@ -152,9 +156,3 @@ def _on_plain_ground(grounds: Sequence[Mask]) -> Box | None:
         return None
     # Opening takes out the thin line between two grounds, such as a table's edge.
     return _main_parts(cv2.morphologyEx(1 - wall, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)))
-
-
-def _box(points_or_mask: NDArray[Any], small: NDArray[Any]) -> Box:
-    left, top, width, height = cv2.boundingRect(points_or_mask)
-    rows, columns = small.shape[:2]
-    return left / columns, top / rows, (left + width) / columns, (top + height) / rows

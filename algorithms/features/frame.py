@@ -1,15 +1,16 @@
 """What every front end takes and gives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from algorithms.features.held import HeldObject
 from algorithms.features.image import WHOLE_FRAME, Box, Image, Vector, crop, encode_picture, widened
+from algorithms.features.names import HAND, KINDS, POSE, TWO_HANDS
+from algorithms.features.person import Person
+from algorithms.features.posture import Posture
 
-# Feature spaces. The first two hold a vector only where such a thing is found.
-HAND, SHAPE, GENERAL, PIXELS = "hand", "shape", "general", "pixels"
-
-_MARGIN_ROUND_A_HAND = 0.7  # enough for the hand to be found again in its picture
+_MARGIN_ROUND_A_HAND, _MARGIN_ROUND_A_BODY = 0.7, 0.1  # enough for it to be found again in its picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,15 +18,42 @@ class FrameFeatures:
     """One frame as a front end saw it."""
 
     image: Image
-    vectors: Mapping[str, Vector]  # by feature space; empty where nothing is in view
-    box: Box = WHOLE_FRAME  # the hand or figure
+    vectors: Mapping[str, Vector]  # by feature space; empty where nothing is shown
+    box: Box = WHOLE_FRAME  # the person, hand or figure
     region: Box = WHOLE_FRAME  # the part of the frame that is not backdrop
     plain: bool = False  # the figure stands on a plain ground
     variants: Mapping[str, Sequence[Vector]] = field(default_factory=dict)  # of the same thing, held otherwise
+    space: str | None = None  # the one that this frame is best taken for
+    person: Person | None = None
+    held: HeldObject | None = None
+    peopled: bool = False  # a body is in view, or was a moment ago
+    blank: bool = False  # there is only a wall, or a known backdrop
+
+    @property
+    def kind(self) -> str | None:
+        return KINDS.get(self.space or "")
+
+    @property
+    def body(self) -> Posture | None:
+        return self.person.posture if self.person else None
+
+    @property
+    def by_body(self) -> bool:
+        """Whether it shows a pose or a hand shape, rather than a thing."""
+        return self.space in (HAND, TWO_HANDS, POSE)
+
+    @property
+    def deliberate(self) -> bool:
+        return self.person.deliberate if self.person and self.by_body else True
+
+    @property
+    def steady(self) -> bool:
+        """A thing may move while it is shown, but moving arms are on their way, or making a motion."""
+        return not (self.by_body and self.person) or self.person.steady
 
     def media(self) -> bytes:
-        box = widened(self.box, _MARGIN_ROUND_A_HAND) if HAND in self.vectors else self.region
-        return encode_picture(crop(self.image, box))
+        margin = _MARGIN_ROUND_A_BODY if self.peopled and self.space != HAND else _MARGIN_ROUND_A_HAND
+        return encode_picture(crop(self.image, widened(self.box, margin) if self.by_body else self.region))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +63,11 @@ class FeatureRequest:
     spaces: frozenset[str] | None = None  # None for all
     backdrops: tuple[Image, ...] = ()  # thumbnails of the empty scene
     relaxed: bool = False  # every other frame will do
+    pursuing: bool = False  # a card or an object seems to be shown, so look for it even beside a person
 
     def same_as(self, other: "FeatureRequest") -> bool:
         same_backdrops = list(map(id, self.backdrops)) == list(map(id, other.backdrops))
-        return same_backdrops and (self.spaces, self.relaxed) == (other.spaces, other.relaxed)
+        return same_backdrops and vars(replace(self, backdrops=())) == vars(replace(other, backdrops=()))
 
 
 class FrontEnd(Protocol):
@@ -48,8 +77,8 @@ class FrontEnd(Protocol):
     def layout(self) -> str:
         """Names the vectors' meaning: those of another layout must be made again from their pictures."""
 
-    def follow(self, image: Image, request: FeatureRequest) -> FrameFeatures:
+    def follow(self, image: Image, request: FeatureRequest, now: float) -> FrameFeatures:
         """See the next frame of a video. Where it need not look again, it gives the same object as before."""
 
-    def look(self, image: Image) -> FrameFeatures:
-        """See one picture, with no memory of others."""
+    def look(self, image: Image, people: bool = True) -> FrameFeatures:
+        """See one picture, with no memory of others. The search for `people` takes most of the time."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -19,6 +19,7 @@ from algorithms.otp.trials import PUNISHMENT, REWARD, Feedback, Record, Trial
 from algorithms.snapshot import Count, Snapshot, Stored, dump, key, load, require
 
 _SECONDS_TO_WAKE = 2.0  # a camera that has just been opened may need this long to show a cue that never left
+_SECONDS_TO_REJECT = 10.0  # after a false cue has gone, in which the owner can say that it was none
 _FRAMES_TO_WAKE = 8  # enough to recognise it
 
 
@@ -35,6 +36,7 @@ class _Saved(Stored):
     numbered: Count = key("numbered")
     trainer: dict[str, Any] = key("trainer")
     performed: int | None = key("performed", None)
+    rejected: int | None = key("rejected", None)
 
     def validate(self) -> None:
         require(all(name.strip() for name in self.names.values()), "a cue has an empty name")
@@ -59,6 +61,8 @@ class CueLearner:
         self._named_revision = 0
         self.performed: int | None = None  # the cue that was acted on, until it goes
         self._waking: tuple[int, float] | None = None  # frames seen since `wake`, and the time of the first
+        self.rejected: int | None = None  # the cue that the latest `reject` was about, until other feedback comes
+        self._acted_on: tuple[Detection, float] | None = None  # and when it was last seen
         self._cues_revision = -1
         self._summaries: dict[int, CueSummary] = {}
         self._cues: Sequence[int] = ()
@@ -68,6 +72,11 @@ class CueLearner:
     def revision(self) -> int:
         """Of all but the recogniser, which has its own."""
         return self.trainer.revision + self._named_revision
+
+    @property
+    def examples(self) -> CueRecogniser | None:
+        """The recogniser, if it keeps real examples that can be named and edited. The paper's does not."""
+        return self.recogniser if isinstance(self.recogniser, CueRecogniser) else None
 
     @property
     def cues(self) -> Sequence[int]:
@@ -103,7 +112,7 @@ class CueLearner:
         self.recogniser.end_showing()
         self._drop_unshown_name()
         self.trainer.interrupt()
-        self.in_view = self._waking = None
+        self.in_view = self._waking = self._acted_on = None
         self._set_performed(None)
 
     def wake(self) -> None:
@@ -122,12 +131,14 @@ class CueLearner:
             return None
         if seen is None or not seen.fresh or now < trainer.next_due:
             return None
-        trial = trainer.start(seen.cue, features, now)
+        trial = trainer.start(seen.cue, seen.sample, now)
         return Decision(self.names[seen.cue], trial.action, trial.number)
 
     def perform(self, features: FrameFeatures, now: float, busy: bool = False) -> Decision | None:
         """A cue that appears while the robot is `busy` is acted on afterwards, if it is still in view."""
         self.in_view = seen = self.recogniser.detect(features, now)
+        if seen and seen.fresh and self._acted_on and seen.cue == self._acted_on[0].cue:
+            self._acted_on = self._acted_on[0], now
         if busy:  # a cue that the action itself takes out of view has not gone
             return None
         if self._waking:
@@ -139,6 +150,7 @@ class CueLearner:
         before = self.performed
         self._set_performed(seen.cue if seen else None)
         if seen and seen.cue != before and (action := self.action(seen.cue)):
+            self._acted_on = seen, now
             return Decision(self.names[seen.cue], action)
         return None
 
@@ -147,8 +159,37 @@ class CueLearner:
 
     def feedback(self, verdict: Feedback, number: int | None, now: float) -> Trial:
         trial = self.trainer.feedback(verdict, number, now)
+        self.rejected = None
         self._split_if_contradictory(trial)
         return trial
+
+    def reject(self, now: float) -> int | None:
+        """What was just acted on was not that cue. Gives the cue; None if nothing was, or it cannot be told so."""
+        if not self._acted_on or now - self._acted_on[1] > _SECONDS_TO_REJECT or not self.examples:
+            return None
+        seen, _ = self._acted_on
+        if seen.sample and seen.cue in self.cues:  # a second press is about the same mistake
+            self.examples.reject(seen.cue, seen.sample)
+            self._acted_on, self.rejected, self.trainer.latest = (replace(seen, sample=None), now), seen.cue, None
+            self._named_revision += 1
+        return seen.cue if seen.cue in self.cues else None
+
+    def undo_rejection(self) -> int | None:
+        """Gives its cue; None unless a `reject` was the latest feedback."""
+        cue, self.rejected = self.rejected, None
+        self._named_revision += cue is not None
+        if cue is None or self.trainer.latest or cue not in self.cues or not self.examples:
+            return None
+        self.examples.withdraw(cue)
+        return cue
+
+    def add_cues(self, other: "CueLearner") -> None:
+        """Take in another learner's cues, without their training. A cue of the same name gains their examples."""
+        assert self.examples and other.examples
+        for cue in other.cues:
+            number = self.number(other.names[cue]) or self.examples.new_cue()
+            self.rename(number, self.names.get(number, other.names[cue]))
+            self.examples.absorb(other.examples, cue, number)
 
     def undo(self) -> tuple[Trial, int]:
         """Takes back the latest feedback or assignment, and any split that it caused."""
@@ -172,6 +213,8 @@ class CueLearner:
         return [
             {
                 "name": self.names[cue],
+                "kind": summaries[cue].kind,
+                "kinds": list(summaries[cue].kinds),
                 "action": self.action(cue),
                 "learned": trainer.policy.learned(cue, trainer.actions),
                 "pictures": summaries[cue].prototypes,
@@ -184,7 +227,7 @@ class CueLearner:
     def snapshot(self) -> Snapshot:
         """Without the recogniser's, which is large and changes seldom."""
         names = {cue: self.names[cue] for cue in self.cues}
-        return dump(_Saved(names, self._numbered, self.trainer.snapshot(), self.performed))
+        return dump(_Saved(names, self._numbered, self.trainer.snapshot(), self.performed, self.rejected))
 
     def restore(self, snapshot: Snapshot, recogniser: Snapshot) -> None:
         """Naming does not go on: whoever was showing the cue may have left."""
@@ -194,6 +237,7 @@ class CueLearner:
         cues = self.recogniser.cues()
         self.names = {cue: name for cue, name in saved.names.items() if cue in cues}
         self._numbered, self.performed = saved.numbered, saved.performed
+        self.rejected = saved.rejected if saved.rejected in cues else None
         for cue in self.trainer.record.keys() - cues:  # a later cue of that number must not inherit its training
             self.trainer.forget(cue)
 
@@ -206,7 +250,7 @@ class CueLearner:
         self.trainer.forget(cue)
         del self.names[cue]
         self.named = None if self.named == cue else self.named
-        self.in_view = None
+        self.in_view = self.rejected = None
 
     def _drop_unshown_name(self) -> None:
         if self.named is not None:

@@ -5,15 +5,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from algorithms.features.frame import FeatureRequest, FrameFeatures, FrontEnd
-from algorithms.otp.source import Classifier, Confusions, CueSource, CueSummary, Detection, Job, Match, Observation
+from algorithms.otp.motion import MotionSource
+from algorithms.otp.source import (
+    Classifier,
+    Confusions,
+    Corrections,
+    CueSource,
+    CueSummary,
+    Detection,
+    Job,
+    Match,
+    Observation,
+)
 from algorithms.otp.still.source import StillSource
 from algorithms.otp.store import BACKGROUND, MOST_CUES, MOST_PROTOTYPES, Prototype, Prototypes, PrototypeStore, Sample
 from algorithms.snapshot import Snapshot, require
 
-SOURCES: tuple[type[CueSource], ...] = (StillSource,)
+SOURCES: tuple[type[CueSource], ...] = (MotionSource, StillSource)  # where two detect a cue, the first wins
 
 _ENOUGH_SECONDS, _ENOUGH_PROTOTYPES = 2.0, 5  # either, for a cue to count as seen
 _NEW_PROTOTYPES_AT_ONCE = 4  # few, to leave room for later showings
+_MOST_COUNTER_EXAMPLES = 10  # for each cue; the oldest gives way
+_MIXED_LAYOUT = "mixed"
+_STILL_THE_SAME = 1.5  # a source's distance, with room for a cue that drifts while it is held
 _TOO_ALIKE = 0.25  # the share of a cue's prototypes that are taken for one other cue
 
 
@@ -21,6 +35,7 @@ _TOO_ALIKE = 0.25  # the share of a cue's prototypes that are taken for one othe
 class _Fit:
     before: Prototypes
     prototypes: Prototypes
+    counter_examples: Prototypes
     layout: str
     classifiers: dict[CueSource, Classifier]
 
@@ -37,7 +52,11 @@ class CueRecogniser:
         self._request = FeatureRequest()
         self._named: int | None = None
         self._trained: Collection[int] = ()
+        self._provisional: tuple[Observation, list[Prototype]] | None = None  # learned from what was already in view
         self._detection: Detection | None = None
+        self._overruled: set[int] = set()  # cues that are in view, but were part of another source's cue
+        self._advice: str | None = None
+        self._named_was_seen = False
 
     @property
     def revision(self) -> int:
@@ -47,6 +66,11 @@ class CueRecogniser:
     @property
     def full(self) -> bool:
         return len(self._store.cues) >= MOST_CUES
+
+    @property
+    def advice(self) -> str | None:
+        """Why nothing has been learned from what was shown."""
+        return self._advice
 
     def request(self, observing: bool) -> FeatureRequest:
         """What `observe`, or else `detect`, needs of the next frames. It is the same object until that changes."""
@@ -62,7 +86,11 @@ class CueRecogniser:
         for cue in store.cues:
             count = len(store.prototypes[cue])
             enough = store.seconds.get(cue, 0) >= _ENOUGH_SECONDS or count >= _ENOUGH_PROTOTYPES
-            summaries[cue] = CueSummary(count, enough, _too_alike(cue, confusions))
+            kinds, source = self._kinds(cue), self._deciding_source(cue)
+            fitted = self._classifiers()[source].kinds.get(cue) if source in self._classifiers() else None
+            chosen = store.kinds.get(cue, "")
+            kind = fitted or (chosen if chosen in kinds else source.kinds(self._own(source, cue))[0])
+            summaries[cue] = CueSummary(count, enough, _too_alike(cue, confusions), kind, list(kinds))
         return summaries
 
     def new_cue(self) -> int:
@@ -74,15 +102,27 @@ class CueRecogniser:
         self._named, self._trained = named, trained
         for source in self._sources:
             self._learn(source, source.segment(frame, now, named is not None))
+            if named is None or not self._named_was_seen:
+                self._advice = source.advice or self._advice
         return next((source.current.cue for source in self._sources if source.current), None)
 
     def teach(self, samples: Sequence[Sequence[Sample]]) -> dict[int, int]:
         """Learn from separate samples of several cues. Gives, for each cue made, the index of its samples."""
         made = {self._store.new_cue(): index for index in range(len(samples))}
         for cue, index in made.items():
-            seen = [sample for sample in samples[index] if sample.vectors]
-            self._keep(cue, seen[:: max(1, len(seen) // MOST_PROTOTYPES)][:MOST_PROTOTYPES])
+            self.add(cue, samples[index])
         return {cue: index for cue, index in made.items() if cue in self._store.prototypes}
+
+    def add(self, cue: int, samples: Sequence[Sample]) -> None:
+        """Learn from samples that stand alone, such as photos."""
+        source = self._source_of(samples[0])
+        learnable = source.learnable(samples)
+        self._keep(cue, learnable[:: max(1, len(learnable) // MOST_PROTOTYPES)][:MOST_PROTOTYPES])
+        if learnable and cue in self._store.prototypes:
+            seconds = _ENOUGH_SECONDS * len(learnable) / _ENOUGH_PROTOTYPES
+            self._store.seconds[cue] = self._store.seconds.get(cue, 0) + seconds
+            self._note(cue, source, seconds)
+        self._advice = None if learnable else source.advice
 
     def classify(self, sample: Sample) -> Match | None:
         classifier = self._classifiers().get(self._source_of(sample))
@@ -92,14 +132,62 @@ class CueRecogniser:
         if not (classifiers := self._classifiers()):
             return self._detection and replace(self._detection, fresh=False)
         detections = [source.detect(frame, now, classifier) for source, classifier in classifiers.items()]
-        self._detection = next(filter(None, detections), None)
+        seen, self._advice = list(filter(None, detections)), None
+        self._overruled = {detection.cue for detection in seen[1:]} | (self._overruled & {d.cue for d in seen})
+        self._detection = next((detection for detection in seen if detection.cue not in self._overruled), None)
         return self._detection
+
+    def matches(self) -> list[Match]:
+        """Of what `detect` last classified, accepted or not."""
+        return [source.match for source in self._sources if source.match and source.match.nearest != BACKGROUND]
 
     def end_showing(self, naming: bool = False) -> None:
         """The mode or the named cue changes. `naming` says that a name is about to be given."""
         for source in self._sources:
             self._learn(source, source.interrupt(naming, self._named is not None))
-        self._detection = None
+        earlier = self._provisional and self._provisional[0]
+        if earlier and self._named and earlier.made_cue and {earlier.cue, self._named} <= set(self._store.cues):
+            self.merge(earlier.cue or 0, self._named)  # it was made a moment before it got its name
+        self._detection = self._provisional = self._named = None
+        self._advice, self._named_was_seen = None if naming else self._advice, False
+
+    def leave_scene(self) -> None:
+        for source in self._sources:
+            source.leave_scene()
+
+    def set_kind(self, cue: int, kind: str | None) -> None:
+        """One of the cue's `kinds`; with None, or once its prototypes no longer fit it, they decide again."""
+        self._store.kinds.pop(cue, None)
+        self._store.kinds.update({cue: kind} if kind else {})
+        self._store.touch()
+
+    def forget_example(self, cue: int, index: int) -> None:
+        store = self._store
+        store.put(cue, store.prototypes[cue][:index] + store.prototypes[cue][index + 1 :])
+
+    def reject(self, cue: int, sample: Sample) -> None:
+        """The sample was wrongly taken for the cue."""
+        kept = (*self._store.counter_examples.get(cue, ()), Prototype.of(sample))
+        self._store.counter_examples[cue] = kept[-_MOST_COUNTER_EXAMPLES:]
+        self._store.touch()
+
+    def withdraw(self, cue: int) -> None:
+        """Takes back the cue's last `reject`."""
+        self._store.counter_examples[cue] = self._store.counter_examples.get(cue, ())[:-1]
+        self._store.touch()
+
+    def absorb(self, other: "CueRecogniser", cue: int, into: int) -> None:
+        """Add another recogniser's cue to one of these, as far as there is room."""
+        store = self._store
+        if store.layout != other._store.layout:  # then no front end has it, and all vectors are made again
+            store.layout = _MIXED_LAYOUT if store.prototypes else other._store.layout
+        for source, theirs in zip(self._sources, other._sources, strict=True):
+            kept, offered = self._own(source, into), other._own(theirs, cue)
+            new = [prototype for prototype in offered if all(prototype.media != known.media for known in kept)]
+            if new := new[: max(_NEW_PROTOTYPES_AT_ONCE, MOST_PROTOTYPES - len(kept))]:
+                store.put(into, [*store.prototypes.get(into, ()), *new])
+                store.seconds[into] = max(store.seconds.get(into, 0), other._store.seconds.get(cue, 0))
+                self._note(into, source, other._store.evidence.get(cue, {}).get(source.name, 0))
 
     def forget(self, cue: int) -> None:
         self._store.put(cue, ())
@@ -110,6 +198,8 @@ class CueRecogniser:
     def merge(self, cue: int, into: int) -> None:
         store = self._store
         store.seconds[into] = store.seconds.get(into, 0) + store.seconds.get(cue, 0)
+        for source in self._sources:
+            self._note(into, source, store.evidence.get(cue, {}).get(source.name, 0))
         store.put(into, store.prototypes[into] + store.prototypes[cue])
         self.forget(cue)
 
@@ -138,22 +228,29 @@ class CueRecogniser:
         store = self._store
         if not store.prototypes:
             store.layout = layout
-        due = not self._classifiers() and store.cues and not any(source.current for source in self._sources)
-        return partial(self._refit, store.prototypes, store.layout) if due or store.layout != layout else None
+        due = not self._classifiers() and store.cues and not any(source.busy for source in self._sources)
+        if not due and store.layout == layout:
+            return None
+        corrections = Corrections(dict(store.counter_examples), dict(store.kinds))
+        deciding = {cue: self._deciding_source(cue) for cue in store.prototypes}
+        return partial(self._refit, store.prototypes, deciding, corrections, store.layout)
 
     def adopt(self, fit: _Fit) -> None:
         if fit.before is self._store.prototypes:
             self._fit, self._store.prototypes, self._store.layout = fit, fit.prototypes, fit.layout
+            self._store.counter_examples = fit.counter_examples
             self._store.revision += 1
 
     def snapshot(self) -> Snapshot:
         return self._store.snapshot() | {k: v for source in self._sources for k, v in source.snapshot().items()}
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._store.restore(snapshot)
+        (store := self._store).restore(snapshot)
         for source in self._sources:
             source.restore(snapshot)
-        for prototype in (prototype for kept in self._store.prototypes.values() for prototype in kept):
+        for prototype in (
+            prototype for kept in (*store.prototypes.values(), *store.counter_examples.values()) for prototype in kept
+        ):
             unknown = sorted(prototype.vectors.keys() - (source := self._source_of(prototype)).spaces)
             require(not unknown, f"a prototype has vectors of unknown kinds: {unknown}")
             source.check(prototype)
@@ -168,6 +265,25 @@ class CueRecogniser:
     def _own(self, source: CueSource, cue: int) -> list[Prototype]:
         return [prototype for prototype in self._store.prototypes.get(cue, ()) if self._source_of(prototype) is source]
 
+    def _kinds(self, cue: int) -> dict[str, CueSource]:
+        return {kind: s for s in self._sources if (own := self._own(s, cue)) for kind in s.kinds(own)}
+
+    def _deciding_source(self, cue: int) -> CueSource:
+        """A wave begins with a raised hand, and a raised hand with a motion: the one that took longer is the cue."""
+        if cue in self._store.kinds and (chosen := self._kinds(cue).get(self._store.kinds[cue])):
+            return chosen
+        evidence = self._store.evidence.get(cue, {})
+        sources = dict.fromkeys(map(self._source_of, self._store.prototypes[cue]))
+        return max(sources, key=lambda source: evidence.get(source.name, 0))
+
+    def _note(self, cue: int, source: CueSource, seconds: float) -> None:
+        store, before = self._store, self._deciding_source(cue)
+        evidence = store.evidence.get(cue, {})
+        store.evidence[cue] = evidence | {source.name: evidence.get(source.name, 0) + seconds}
+        store.revision += 1
+        if self._deciding_source(cue) is not before:
+            store.touch()
+
     def _keep(self, cue: int, samples: Sequence[Sample], most: int = MOST_PROTOTYPES) -> None:
         """Nothing that the cue has is moved or dropped."""
         if samples:
@@ -180,29 +296,72 @@ class CueRecogniser:
             learned, observation.seconds_learned = observation.seconds_learned, observation.end - observation.start
             if (cue := observation.cue or self._named or self._cue_for(source, observation)) is None:
                 continue
-            observation.cue = cue
+            earlier, before = self._continued(source, observation), store.prototypes.get(cue, ())
+            if earlier and earlier.cue not in (None, cue) and (not earlier.made_cue or earlier.cue in self._trained):
+                self._advice = "another cue is still in view: take it away, and then show this one"
+                continue
+            observation.cue, self._advice, self._named_was_seen = cue, None, True
+            if not earlier:
+                self._settle_provisional(source, observation)
             if cue == self._named or cue not in self._trained:
                 self._keep(cue, observation.samples, _NEW_PROTOTYPES_AT_ONCE)
-            if cue in store.prototypes and (had := store.seconds.get(cue, 0)) < _ENOUGH_SECONDS:
-                store.seconds[cue] = had + observation.seconds_learned - learned
-                store.revision += 1
+            if earlier and earlier.cue != cue:
+                new = [prototype for prototype in store.prototypes.get(cue, ()) if prototype not in before]
+                self._provisional = earlier, [*(self._provisional[1] if self._provisional else ()), *new]
+            if cue in store.prototypes and (cue == self._named or store.seconds.get(cue, 0) < _ENOUGH_SECONDS):
+                store.seconds[cue] = store.seconds.get(cue, 0) + observation.seconds_learned - learned
+                self._note(cue, source, observation.weight * (observation.seconds_learned - learned))
+
+    def _continued(self, source: CueSource, observation: Observation) -> Observation | None:
+        """What was in view before the name, unless this has proved to be something else."""
+        earlier = observation.continues
+        own = self._own(source, earlier.cue) if earlier and earlier.cue else []
+        return None if own and source.distance(observation, own) > _STILL_THE_SAME else earlier
+
+    def _settle_provisional(self, source: CueSource, observation: Observation) -> None:
+        """What was in view when the name was given is not the cue, if something else is then shown under it."""
+        if self._provisional and (cue := self._named) and (doubted := self._provisional[1]):
+            same = self._source_of(doubted[0]) is source and source.distance(observation, doubted) <= 1
+            if not same:
+                self._store.put(cue, [kept for kept in self._store.prototypes.get(cue, ()) if kept not in doubted])
+                self._provisional = None
 
     def _cue_for(self, source: CueSource, observation: Observation) -> int | None:
         """The cue that it shows again, or else a new one."""
-        known = {cue: source.distance(observation, own) for cue in self._store.cues if (own := self._own(source, cue))}
+        own = {cue: self._own(source, cue) for cue in self._store.cues}
+        known = {cue: source.distance(observation, kept) for cue, kept in own.items() if kept}
         if known and min(known.values()) <= 1:
             return min(known, key=known.__getitem__)
-        return None if self.full else self._store.new_cue()
+        observation.made_cue = not self.full
+        return self._store.new_cue() if observation.made_cue else None
 
-    def _refit(self, before: Prototypes, layout: str, front_end: FrontEnd) -> _Fit:
-        after: Prototypes = dict.fromkeys(before, ())
-        classifiers = {}
+    def _refit(
+        self,
+        before: Prototypes,
+        deciding: dict[int, CueSource],
+        corrections: Corrections,
+        layout: str,
+        front_end: FrontEnd,
+    ) -> _Fit:
+        after, rejected, classifiers = before, corrections.counter_examples, {}
         for source in self._sources:
-            own = {cue: tuple(p for p in kept if self._source_of(p) is source) for cue, kept in before.items()}
-            if own := {cue: kept for cue, kept in own.items() if kept}:
-                own, classifiers[source] = source.fit(own, front_end, remake=layout != front_end.layout)
-                after |= {cue: after[cue] + kept for cue, kept in own.items()}
-        return _Fit(before, after, front_end.layout, classifiers)
+            if layout != front_end.layout:
+                after = _renewed(after, own := self._of(source, after), source.remake(own, front_end))
+                rejected = _renewed(rejected, own := self._of(source, rejected), source.remake(own, front_end))
+            if own := {cue: kept for cue, kept in self._of(source, after).items() if deciding[cue] is source}:
+                told = replace(corrections, counter_examples=self._of(source, rejected))
+                fitted, classifiers[source] = source.fit(own, told, front_end)
+                after = _renewed(after, own, fitted)
+        return _Fit(before, after, rejected, front_end.layout, classifiers)
+
+    def _of(self, source: CueSource, cues: Prototypes) -> Prototypes:
+        own = {cue: tuple(p for p in kept if self._source_of(p) is source) for cue, kept in cues.items()}
+        return {cue: kept for cue, kept in own.items() if kept}
+
+
+def _renewed(cues: Prototypes, old: Prototypes, new: Prototypes) -> Prototypes:
+    successors = {before: after for cue in old for before, after in zip(old[cue], new[cue], strict=True)}
+    return {cue: tuple(successors.get(prototype, prototype) for prototype in kept) for cue, kept in cues.items()}
 
 
 def _too_alike(cue: int, confusions: Confusions) -> int | None:

@@ -20,7 +20,10 @@ class Observation:
     start: float
     end: float
     samples: Sequence[Sample] = ()
-    cue: int | None = None  # the recogniser sets these two
+    weight: float = 1.0  # of each of its seconds, as evidence that the cue is of this source's kind
+    continues: "Observation | None" = None  # where it was in view before the name was given, that part of it
+    cue: int | None = None  # the recogniser sets this and the rest
+    made_cue: bool = False
     seconds_learned: float = 0.0
 
 
@@ -42,6 +45,7 @@ class Match:
 class Detection:
     cue: int
     confidence: float
+    sample: Sample | None = None  # what it was recognised by
     fresh: bool = True  # seen in the very last frame
 
 
@@ -50,29 +54,57 @@ class CueSummary:
     prototypes: int
     seen_enough: bool
     too_alike: int | None
+    kind: str
+    kinds: Sequence[str] = ()  # that its prototypes could be taken for
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """What the owner has said about the cues."""
+
+    counter_examples: Prototypes  # samples that were wrongly taken for each cue
+    kinds: Mapping[int, str]
 
 
 class Classifier(Protocol):
     spaces: frozenset[str]  # the vectors that it needs of each frame
     confusions: Confusions
 
+    @property
+    def kinds(self) -> Mapping[int, str]: ...  # that it takes each cue for
+
     def classify(self, sample: Any) -> Match | None:
         """None where the sample holds nothing that any of its cues could be."""
 
 
-class CueSource:
-    """Turns the stream of frames into observations, and says how alike they are. Only `fit` may be slow."""
+Fitted = tuple[Prototypes, Classifier]
 
+
+class CueSource:
+    """Turns the stream of frames into observations, and says how alike they are. Only a refit may be slow."""
+
+    name: str
     spaces: Collection[str]  # the names of its samples' vectors, which no other source uses
     media_type: str  # of its samples' pictures, clips or recordings
 
     def __init__(self, store: PrototypeStore) -> None:
         self.store = store
         self.current: Observation | None = None  # the one that is still growing
+        self.match: Match | None = None  # of what `detect` last classified, accepted or not
+        self.advice: str | None = None  # why it can learn nothing from what it is shown
+
+    @property
+    def busy(self) -> bool:
+        """Whether `segment` needs the next frames. A refit would make it miss some."""
+        return self.current is not None
 
     def check(self, prototype: Prototype) -> None:
         """Raises ValueError for a stored prototype that this source cannot have made."""
         raise NotImplementedError
+
+    def kinds(self, prototypes: Sequence[Prototype]) -> list[str]:
+        """What a cue with these prototypes could be taken for, the likeliest first."""
+        return [self.name]
 
     def segment(self, frame: FrameFeatures, now: float, named: bool) -> Iterable[Observation]:
         """In `observe`: what can be learned now. With `named`, the teacher says that a cue is being shown."""
@@ -82,8 +114,8 @@ class CueSource:
         """Up to 1, the observation shows those prototypes' cue again."""
         raise NotImplementedError
 
-    def fit(self, cues: Prototypes, front_end: FrontEnd, remake: bool) -> tuple[Prototypes, Classifier]:
-        """With `remake`, the vectors are another front end's. It runs on another thread, so it leaves `self` alone."""
+    def fit(self, cues: Prototypes, corrections: Corrections, front_end: FrontEnd) -> Fitted:
+        """The same prototypes, with any variants, and a classifier. It runs on another thread: leave `self` alone."""
         raise NotImplementedError
 
     def detect(self, frame: FrameFeatures, now: float, classifier: Any) -> Detection | None:
@@ -93,6 +125,14 @@ class CueSource:
     def interrupt(self, naming: bool, was_named: bool) -> Iterable[Observation]:
         """The mode or the name changes: what is left to learn. With `naming`, a name is about to be given."""
         return ()
+
+    def remake(self, cues: Prototypes, front_end: FrontEnd) -> Prototypes:
+        """The same prototypes, with this front end's vectors. It runs beside `fit`."""
+        return cues
+
+    def learnable(self, samples: Samples) -> Samples:
+        """Of samples that stand alone, such as photos."""
+        return samples
 
     def select(self, samples: Samples, kept: Sequence[Prototype], most: int) -> Sequence[Sample]:
         """Those worth keeping beside the prototypes that the cue has."""
@@ -105,6 +145,9 @@ class CueSource:
     def forget(self, cue: int) -> None:
         if self.current and self.current.cue == cue:
             self.current = None
+
+    def leave_scene(self) -> None:
+        """The next frames come from another place."""
 
     def refine(self, request: FeatureRequest) -> FeatureRequest:
         return request

@@ -47,7 +47,9 @@ class RunAction(Activity):
             return None
         self.leave()
         self._robot.undo.forbid(OTP)
-        return {"interrupted": self._action.name}
+        if rejected := self._robot.cues.reject(now):
+            self._robot.undo.allow(OTP, rejected)
+        return {"interrupted": self._action.name, **(rejected or {})}
 
     def leave(self, suspended: bool = False) -> None:
         if not suspended:

@@ -1,7 +1,7 @@
 """Observe, train and perform: frames go to the cue learner, and its decisions become actions."""
 
 from algorithms.features.frame import FrameFeatures
-from algorithms.features.image import encode_picture
+from algorithms.features.image import Image, encode_picture
 from algorithms.otp.learner import Decision
 from algorithms.otp.store import MOST_CUES
 from daemon.activities.action import RunAction
@@ -10,9 +10,11 @@ from daemon.common.errors import Refusal
 from daemon.common.names import typed_name
 from daemon.core.activity import Activity
 from daemon.core.commands.cues import NameCue
+from daemon.core.commands.feedback import Punish
 from daemon.core.modes import OBSERVE, PERFORM, TRAIN
 from daemon.core.robot import Robot
 from daemon.core.vision import Watch
+from daemon.learners.parts import OTP
 
 
 class Teach(Activity):
@@ -56,6 +58,8 @@ class Teach(Activity):
             learner.trainer.acted(now)
 
     def handle(self, command: object, now: float) -> Answer | None:
+        if isinstance(command, Punish) and command.trial is None and self.mode == PERFORM:
+            return (rejected := self._cues.reject(now)) and self._robot.undo.allow(OTP, rejected)
         if not (isinstance(command, NameCue) and self.mode == OBSERVE):
             return None
         if name := typed_name(command.name) if command.name and command.name.strip() else None:
@@ -80,7 +84,11 @@ class Teach(Activity):
     def _watch_camera(self) -> None:
         """Frames that were taken before now no longer count."""
         self._refits, self._request = self._cues.refits, self._learner.recogniser.request(self.mode == OBSERVE)
-        self._watch = self._vision.watch(lambda image: self._vision.front_end.follow(image, self._request))
+        self._watch = self._vision.watch(self._look)
+
+    def _look(self, image: Image) -> FrameFeatures:
+        """On the vision thread."""
+        return self._vision.front_end.follow(image, self._request, self._vision.frame_time)
 
     def _see(self, features: FrameFeatures, now: float) -> None:
         learner, decision = self._learner, None
@@ -99,6 +107,7 @@ class Teach(Activity):
         robot, action = self._robot, self._cues.actions[decision.action]
         self._cues.performed, carried_out = action.name, not (self.mode == TRAIN and action.reaches_out)
         named = {"trial": decision.trial, "cue": decision.cue, "action": action.name}
+        self._cues.decisions += 1
         robot.events.emit("action", mode=self.mode, **named, carried_out=carried_out)
         if carried_out:
             self._action = RunAction(robot, action)

@@ -14,6 +14,7 @@ from daemon.common.errors import Refusal
 from daemon.common.files import write_atomically
 
 PALM, HAND, GENERAL = "palm-1.tflite", "hand-1.tflite", "general-1.tflite"
+POSE_DETECTOR, POSE = "pose-detector-1.tflite", "pose-1.tflite"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,16 @@ _MEDIAPIPE = {
         "hand_landmark/hand_landmark_full.tflite",
         1661875760968579,
         "11c272b891e1a99ab034208e23937a8008388cf11ed2a9d776ed3d01d0ba00e3",
+    ),
+    POSE_DETECTOR: Asset(
+        "pose_detection/pose_detection.tflite",
+        1678737489600422,
+        "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
+    ),
+    POSE: Asset(
+        "pose_landmark/pose_landmark_full.tflite",
+        1661875894245786,
+        "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
     ),
 }
 _ASSET_ADDRESS = "https://storage.googleapis.com/mediapipe-assets"
@@ -96,9 +107,9 @@ def _checked(source: str, sha256: str, content: bytes) -> bytes:
 
 
 def _converted(name: str, model: bytes) -> bytes:
-    from algorithms.features.conversion import with_pooled_output
+    from algorithms.features.conversion import with_pooled_output, without_body_mask
 
-    return with_pooled_output(model) if name == HAND else model
+    return {HAND: with_pooled_output, POSE: without_body_mask}.get(name, bytes)(model)
 
 
 def _mediapipe_models(names: list[str]) -> dict[str, bytes]:

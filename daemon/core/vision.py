@@ -39,6 +39,7 @@ class Vision:
     def __init__(self, camera: Camera, plan: FrontEndPlan, wake: Callable[[], None]) -> None:
         self.camera, self.plan, self._wake = camera, plan, wake
         self.model_fault: str | None = None
+        self.frame_time = 0.0  # of the frame that is being looked at
         self._watch: Watch | None = None
         self._jobs: deque[tuple[Job, Future[Any]]] = deque()
         self._camera_fault: str | None = None
@@ -107,7 +108,7 @@ class Vision:
         if frame is None:
             self._camera_fault = self.camera.fault()
         else:
-            self._waiting_since, watch.after = None, frame.time
+            self._waiting_since, watch.after, self.frame_time = None, frame.time, frame.time
             sample = frame.image[::8, ::8]
             self._dark = bool(np.count_nonzero(sample > _DARK) < 0.01 * sample.size)
             try:

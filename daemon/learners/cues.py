@@ -9,7 +9,9 @@ from typing import Any, NamedTuple, TypedDict
 from algorithms.features.frame import FrameFeatures
 from algorithms.features.image import WHOLE_FRAME, Box
 from algorithms.otp.learner import CueLearner
+from algorithms.otp.recogniser import CueRecogniser
 from algorithms.otp.source import Job
+from algorithms.otp.store import MOST_CUES
 from algorithms.otp.trainer import FeedbackError
 from algorithms.otp.trials import ASSIGNED, PUNISHMENT, REWARD, Trial
 from daemon.common.answers import Answer, Plain
@@ -19,7 +21,7 @@ from daemon.config.actions import Action, default_actions
 from daemon.config.model import Config
 from daemon.config.settings import Settings
 from daemon.learners.front_ends import FrontEndPlan
-from daemon.learners.parts import remove_cue, restored_learner
+from daemon.learners.parts import remove_cue, remove_example, restored_learner
 from daemon.state.backups import Edit
 from daemon.state.store import Sections
 
@@ -29,6 +31,7 @@ _VERBS = {REWARD: "reward", PUNISHMENT: "punish", ASSIGNED: "assign"}
 class CueStatus(TypedDict):
     cue: str | None
     naming: str | None
+    advice: str | None
     cues: list[Plain]
     actions: Sequence[str]
     trial: Plain | None
@@ -64,7 +67,7 @@ class Cues:
         self._settings, self._plan, self._submit, self._emit = settings, plan, submit, emit
         self.features: FrameFeatures | None = None  # of the latest frame, while cues are looked for
         self.performed: str | None = None  # the action done for the cue that is in view
-        self.refits = 0
+        self.refits = self.decisions = 0
 
     def load(self, stored: Sections) -> None:
         self.learner = stored_learner(self._settings.config, stored)
@@ -95,7 +98,17 @@ class Cues:
         with _refusing():
             return self._announce(verb, self.learner.feedback(REWARD if verb == "reward" else PUNISHMENT, trial, now))
 
+    def reject(self, now: float) -> Answer | None:
+        """What was just acted on in `perform` was not that cue. None if nothing was."""
+        if (cue := self.learner.reject(now)) is None:
+            return None
+        self._emit("feedback", feedback="punish", **(answer := self._about(cue)))
+        return answer
+
     def undo(self) -> Answer:
+        if cue := self.learner.undo_rejection():
+            self._emit("feedback", feedback="undo", **(answer := {"undone": "punish", **self._about(cue)}))
+            return answer
         with _refusing():
             trial, verdict = self.learner.undo()
         return self._announce("undo", trial, undone=_VERBS[verdict])
@@ -105,6 +118,33 @@ class Cues:
         known_as = cue, self.learner.names[cue], set(self.learner.recogniser.media(cue))
         self.learner.forget(cue)
         return partial(remove_cue, self._settings.config.profile, *known_as)
+
+    def forget_example(self, cue: int, example: int) -> Edit:
+        """Gives the edit that takes the example out of a backup."""
+        examples, name = self._examples(), self.learner.names[cue]
+        if not 1 <= example <= len(media := examples.media(cue)):
+            raise Refusal(f"{name} has no example {example}: its examples are 1 to {len(media)}")
+        if len(media) == 1:
+            raise Refusal(f"that is the only example of {name}: `forget` deletes the whole cue")
+        examples.forget_example(cue, example - 1)
+        return partial(remove_example, self._settings.config.profile, media[example - 1])
+
+    def set_kind(self, cue: int, kind: str | None) -> None:
+        examples = self._examples()
+        kinds, kind = examples.cues()[cue].kinds, kind and kind.strip().lower()
+        if kind and kind not in kinds:
+            raise Refusal(f"the examples of {self.learner.names[cue]} fit only these kinds: {', '.join(kinds)}")
+        examples.set_kind(cue, kind or None)
+
+    def add(self, learning: Sections) -> list[Plain]:
+        """Gives what status says of the cues that were added or extended."""
+        learner, other = self.learner, restored_learner(self._settings.config.profile, "", learning)
+        self._examples()
+        names = [other.names[cue] for cue in other.cues]
+        if len({*learner.cues, *(learner.number(name) or name for name in names)}) > max(MOST_CUES, len(learner.cues)):
+            raise Refusal(f"nothing was added: a robot knows at most {MOST_CUES} cues")
+        learner.add_cues(other)
+        return [cue for cue in learner.summary() if other.number(cue["name"])]
 
     def last_action_was_outward(self) -> bool:
         action = self.learner.performed and self.learner.action(self.learner.performed)
@@ -132,16 +172,27 @@ class Cues:
         learner, recogniser, current = self.learner, self.learner.recogniser, self.learner.trainer.current
         if self._summary_version != (version := (learner.revision, recogniser.revision, learner.trainer.actions)):
             self._summary_version, self._summary = version, learner.summary()
-            if self._gallery_version != (counts := [(cue["name"], cue["pictures"]) for cue in self._summary]):
+            if self._gallery_version != (
+                shown := (recogniser.revision if learner.examples else 0, dict(learner.names))
+            ):
                 media = {learner.names[n]: Media(recogniser.media_type(n), recogniser.media(n)) for n in learner.cues}
-                self._gallery_version, self.gallery = counts, media
+                self._gallery_version, self.gallery = shown, media
         return {
             "cue": learner.names.get(learner.in_view.cue) if learner.in_view and self.features else None,
             "naming": learner.names.get(learner.named or 0),
+            "advice": recogniser.advice,
             "cues": self._summary,
             "actions": learner.trainer.actions,
             "trial": self._describe(current.trial) if current else None,
         }
+
+    def _examples(self) -> CueRecogniser:
+        if self.learner.examples is None:
+            raise Refusal("the paper's learner keeps no examples")
+        return self.learner.examples
+
+    def _about(self, cue: int) -> Answer:
+        return {"trial": None, "cue": self.learner.names[cue], "action": self.learner.action(cue)}
 
     def _describe(self, trial: Trial) -> Plain:
         return {"trial": trial.number, "cue": self.learner.names.get(trial.cue), "action": trial.action}

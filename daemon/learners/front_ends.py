@@ -4,11 +4,9 @@ from algorithms.features.appearance import GeneralNetwork
 from algorithms.features.extractor import FeatureExtractor, layout
 from algorithms.features.frame import FrontEnd
 from algorithms.features.hands import HandFinder
+from algorithms.features.people import PersonTracker
 from algorithms.features.pixels import ThresholdedPixels
-<<<<<<< HEAD
-=======
 from algorithms.features.pose import PoseFinder
->>>>>>> 6e66df3 (Read network cameras and video files; set a camera's size, rate and rotation)
 from daemon.common import models
 from daemon.config.model import Config
 
@@ -24,7 +22,9 @@ class FrontEndPlan:
         self.layout = ThresholdedPixels.layout if config.paper else layout(self._hands, self._general)
 
     def absence(self) -> str | None:
-        names = (models.PALM, models.HAND) * self._hands + (models.GENERAL,) * self._general
+        names = (models.PALM, models.HAND, models.POSE_DETECTOR, models.POSE) * self._hands + (
+            models.GENERAL,
+        ) * self._general
         absence = None if self._present else models.absence(self._folder, names)
         self._present = absence is None  # status asks often
         return absence
@@ -32,8 +32,11 @@ class FrontEndPlan:
     def load(self) -> FrontEnd:
         if self._paper:
             return ThresholdedPixels()
-        hands = HandFinder(self._model(models.PALM), self._model(models.HAND)) if self._hands else None
-        return FeatureExtractor(hands, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)
+        people = None
+        if self._hands:
+            hands = HandFinder(self._model(models.PALM), self._model(models.HAND))
+            people = PersonTracker(hands, PoseFinder(self._model(models.POSE_DETECTOR), self._model(models.POSE)))
+        return FeatureExtractor(people, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)
 
     def _model(self, name: str) -> bytes:
         return models.read(self._folder, name)

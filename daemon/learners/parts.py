@@ -85,8 +85,23 @@ def remove_cue(profile: str, number: int, name: str, pictures: set[bytes], secti
         same.add(number)
     for cue in same:
         learner.forget(cue)
-    sections.update(zip(Part(OTP, profile).names, (learner.snapshot(), learner.recogniser.snapshot()), strict=True))
+    sections.update(sections_for(profile, learner))
     return bool(same)
+
+
+def remove_example(profile: str, picture: bytes, sections: Sections) -> bool:
+    """From a backup. A cue that has no other goes with it."""
+    learner = restored_learner(profile, "", sections)
+    having = [cue for cue in learner.cues if picture in learner.recogniser.media(cue)]
+    for cue in having:
+        assert learner.examples
+        learner.examples.forget_example(cue, learner.examples.media(cue).index(picture))
+    sections.update(sections_for(profile, learner))
+    return bool(having)
+
+
+def sections_for(profile: str, learner: CueLearner) -> Sections:
+    return dict(zip(Part(OTP, profile).names, (learner.snapshot(), learner.recogniser.snapshot()), strict=True))
 
 
 def sections_of(parts: Iterable[Part], sections: Sections) -> Sections:

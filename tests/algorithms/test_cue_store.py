@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from algorithms.features.frame import SHAPE, FrameFeatures
+from algorithms.features.frame import FrameFeatures
 from algorithms.features.image import encode_picture, unit
+from algorithms.features.names import SHAPE
 from algorithms.otp.paper.gas import GasRecogniser
 from algorithms.otp.recogniser import CueRecogniser
 from algorithms.otp.store import MOST_CUES
@@ -35,7 +36,7 @@ DAMAGE = {
     "short vector": lambda s: first(s)["vectors"].update(shape=vector(254)),
     "NaN vector": lambda s: first(s)["vectors"].update(shape=vector(255, np.nan)),
     "huge vector": lambda s: first(s)["vectors"].update(shape=np.full(255, 1e30)),
-    "vector with no direction": lambda s: first(s)["vectors"].update(general=vector(2896, 0)),
+    "vector with no direction": lambda s: first(s)["vectors"].update(general=vector(2898, 0)),
     "list for a vector": lambda s: first(s)["vectors"].update(shape=[0.1] * 255),
     "short variants": lambda s: first(s)["variants"].update(shape=vector((2, 9))),
     "NaN variants": lambda s: first(s)["variants"].update(shape=vector((2, 255), np.nan)),
@@ -57,6 +58,12 @@ DAMAGE = {
     "cue with no prototype": lambda s: s["prototypes"].update({"1": []}),
     "NaN seconds": lambda s: s["seconds"].update({"1": np.nan}),
     "too many cues": lambda s: s.update(last_number=999, prototypes={str(n): [first(s)] for n in range(1, 300)}),
+    "number for a kind": lambda s: s["kinds"].update({"1": 7}),
+    "NaN evidence": lambda s: s["evidence"].update({"1": {"still": np.nan}}),
+    "bad counter-example": lambda s: s["counter_examples"].update({"1": [first(s) | {"picture": b""}]}),
+    "vector of an older layout": lambda s: first(s)["vectors"].update(hand=vector(1258)),
+    "short motion": lambda s: first(s).update(vectors={"motion": vector(5)}, variants={}),
+    "motion and card in one": lambda s: first(s)["vectors"].update(motion=vector(140)),
     "missing key": lambda s: s.pop("layout"),
 }
 
@@ -70,10 +77,16 @@ def test_damaged_cues_are_refused(stored, damage):
 
 def test_cues_are_restored_as_they_were_and_extra_keys_ignored(stored):
     before, recogniser = {name: bytes(leaf) for name, leaf in flatten(stored).items()}, CueRecogniser("")
-    assert stored.keys() == {"layout", "last_number", "seconds", "backdrops", "prototypes"}
+    assert stored.keys() >= {"layout", "last_number", "seconds", "backdrops", "prototypes"}
     first(stored)["later"] = stored["later"] = 1
     recogniser.restore(stored)
     assert {name: bytes(leaf) for name, leaf in flatten(recogniser.snapshot()).items()} == before
+
+
+def test_a_chosen_kind_that_no_longer_fits_is_ignored(stored):
+    stored["kinds"]["1"] = "pose"
+    (recogniser := CueRecogniser("")).restore(stored)
+    assert recogniser.cues()[1].kind == "card"
 
 
 def test_a_gas_for_another_frame_size_is_refused():

@@ -133,3 +133,50 @@ def test_a_late_press_is_credited_to_its_own_trial():
 def test_an_imperfect_teacher_needs_few_trials():
     wrong = [Classroom(seed=seed).train(1, ACTIONS[seed % 4], 0.1, 0.1, 0.1) for seed in range(200)]
     assert np.mean(wrong) <= 3.5
+
+
+def show(room, card, seconds, mode="observe"):
+    return [decision.cue for _, decision in room.play(mode, room.card(card, seconds))]
+
+
+def recognised(room, cards):
+    room.learner.interrupt()
+    for cue in room.learner.cues:
+        room.learner.trainer.assign(cue, "bark")
+    return {card: seen(room, card) for card in cards}
+
+
+@pytest.mark.parametrize("lingers", [0.5, 3.0])
+@pytest.mark.parametrize("pause", [0.0, 0.6])
+@pytest.mark.parametrize("first_name", ["star", None])
+def test_a_name_does_not_capture_what_was_already_in_view(first_name, pause, lingers):
+    room = Classroom()
+    room.learner.name_showing(first_name)
+    room.play("observe", [*(star := list(room.card("star", 2.5 + lingers)))[:38]])
+    room.learner.name_showing("ring")
+    room.play("observe", [*star[38:], *room.card(None, pause), *room.card("ring", 2.5)])
+    assert recognised(room, ["star", "ring"]) == {"star": [first_name or "cue-1"], "ring": ["ring"]}
+
+
+def test_a_cue_may_be_shown_first_and_named_while_it_stays():
+    room = Classroom()
+    room.play("observe", (star := list(room.card("star", 5)))[:38])
+    room.learner.name_showing("star")
+    room.play("observe", star[38:])
+    assert recognised(room, ["star"]) == {"star": ["star"]} and len(room.learner.cues) == 1
+
+
+def test_a_punished_look_no_longer_acts_until_that_is_undone():
+    room = Classroom().observe_cards(["star"])
+    learner, frames = room.learner, list(room.card("star", 0.6))
+    learner.trainer.assign(1, "bark")
+    assert learner.reject(room.now) is None
+
+    def acts():
+        return len(room.play("perform", [*frames, *room.card(None, 0.5)]))
+
+    assert acts() == 1 and learner.reject(room.now + 60) is None
+    assert learner.reject(room.now) == learner.reject(room.now) == 1
+    assert acts() == 0 and learner.action(1) == "bark"
+    assert learner.undo_rejection() == 1 and learner.undo_rejection() is None
+    assert acts() == 1

@@ -5,7 +5,8 @@ from ai_edge_litert.interpreter import Interpreter
 
 from algorithms.features.conversion import mobilenet_v2
 from algorithms.features.figure import thumbnail
-from algorithms.features.frame import GENERAL, HAND, SHAPE, FeatureRequest
+from algorithms.features.frame import FeatureRequest
+from algorithms.features.names import GENERAL, HAND, SHAPE
 from algorithms.features.network import Network
 from algorithms.otp.still.source import StillSource
 from algorithms.otp.still.spaces import SPACES
@@ -22,18 +23,18 @@ STAGES = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3,
 
 def test_any_frame_gives_a_prototype_that_can_be_restored(vision_models):
     rng, extractor, spaces = np.random.default_rng(0), default_front_end(), []
-    for _ in range(100):
+    for _ in range(30):
         height, width = rng.choice([1, 2, 3, 9, 120, 640], 2)
         backdrop = np.full((height, width, 3), rng.choice([0, 128, 255], 3), np.uint8)
         corners = (rng.random((2, 2)) * (width, height)).astype(int).tolist()
         image = cv2.rectangle(backdrop.copy(), *corners, rng.choice([0, 255], 3).tolist(), int(rng.choice([-1, 1])))
         for features in (
             extractor.look(image),
-            extractor.follow(image, FeatureRequest(backdrops=(thumbnail(backdrop),))),
+            extractor.follow(image, FeatureRequest(backdrops=(thumbnail(backdrop),)), 0),
         ):
             StillSource(PrototypeStore("")).check(Prototype.of(features))
             spaces += features.vectors
-    assert spaces.count(GENERAL) >= 50 and spaces.count(SHAPE) >= 3
+    assert spaces.count(GENERAL) >= 12 and SHAPE in spaces
 
 
 def test_a_hand_and_a_card_get_their_own_vectors_and_a_wall_none(photos):

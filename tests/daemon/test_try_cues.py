@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from hw.sensors.cards import Showing
+from tests.rig.photos import files_by_cue
 from tests.rig.robot import otp
 
 
@@ -40,3 +41,23 @@ def test_pictures_of_any_shape_are_no_cue(tmp_path, vision_models, front_end):
     (tmp_path / "otp.toml").write_text(f'otp.front_end = "{front_end}"')
     done = otp("try-cues", "teach", "test", "--json", cwd=tmp_path)
     assert [json.loads(line)["cue"] for line in done.stdout.splitlines()] == [None] * 8, done.stderr
+
+
+def test_clips_and_photos_are_taught_and_judged_together(tmp_path, photos):
+    moving = files_by_cue(photos / "moving")
+    lessons = {cue: moving[cue][:2] for cue in ("clockwise", "anticlockwise")}
+    poses = files_by_cue(photos / "poses")["arms-up"]
+    questions = [moving["_none"][2], moving["anticlockwise"][2], moving["clockwise"][2], poses[-1]]
+    for cue, files in (lessons | {"arms-up": poses[:4]}).items():
+        (tmp_path / "teach" / cue).mkdir(parents=True)
+        for file in files:
+            (tmp_path / "teach" / cue / file.name).symlink_to(file)
+    (tmp_path / "test").mkdir()
+    for index, file in enumerate(questions):
+        (tmp_path / "test" / f"{index}{file.suffix}").symlink_to(file)
+    (tmp_path / "test" / "broken.mkv").write_text("junk")
+    done = otp("try-cues", "teach", "test", "--json", cwd=tmp_path)
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [line["cue"] for line in lines] == [None, "anticlockwise", "clockwise", "arms-up"]
+    assert all(line["nearest"] == line["cue"] for line in lines[1:])
+    assert done.returncode == 1 and "broken.mkv" in done.stderr

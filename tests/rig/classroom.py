@@ -30,7 +30,7 @@ class Classroom:
         for count, image in enumerate(frames, 1):
             self.refit()
             self.now += 1 / FPS
-            features = self.front_end.follow(image, learner.recogniser.request(mode == "observe"))
+            features = self.front_end.follow(image, learner.recogniser.request(mode == "observe"), self.now)
             if decision := getattr(learner, mode)(features, self.now):
                 decisions.append((count, decision))
         return decisions

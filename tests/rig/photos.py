@@ -6,13 +6,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from hw.sensors.cards import figure
+from hw.sensors.cards import Showing, figure
 
 CUES = Path(os.environ.get("OTP_TEST_CUES") or Path(__file__).parents[3] / "shared" / "cues")
 
 
 def files_by_cue(folder):
     return {cue.name: sorted(cue.iterdir()) for cue in sorted(Path(folder).iterdir()) if cue.is_dir()}
+
+
+def card_folder(folder, cards, count=5):
+    """As `otp teach` takes it."""
+    rng = np.random.default_rng(0)
+    for card in cards:
+        (folder / card).mkdir(parents=True)
+        for index in range(count):
+            cv2.imwrite(str(folder / card / f"{index}.png"), Showing(card, rng).frame())
+    return folder
 
 
 def perturbed(image, rng):

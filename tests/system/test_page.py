@@ -24,9 +24,11 @@ from daemon.wiring import ACTIVITIES
 from tests.rig.broker import eventually
 from tests.rig.browser import chromium
 from tests.rig.disk import Disk
+from tests.rig.photos import card_folder
 from tests.rig.robot import CARDS
 
 NAME = '<img src=x onerror="document.title=1">'
+ALL_IMAGES_LOADED = "return [...document.images].every(image => image.naturalWidth)"
 
 
 def address(rex):
@@ -66,7 +68,7 @@ def test_a_cue_is_taught_from_the_page_alone(robot):
                 rex.until(lambda status, trial=trial: status["trial"] != trial)
         part("[data-mode=perform]").click()
         eventually(lambda: part("#seen").text == f"{NAME} → wag")
-        assert browser.execute_script("return [...document.images].every(image => image.naturalWidth)")
+        assert browser.execute_script(ALL_IMAGES_LOADED)
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
 
         part("summary").click()
@@ -172,3 +174,19 @@ def test_a_short_token_is_refused_beyond_loopback(robot):
     (rex.folder / "token").write_text("short\n")
     done = rex.cli("check")
     assert done.returncode == 2 and "web.token_file" in done.stderr
+
+
+def test_an_example_is_deleted_and_a_kind_chosen_on_the_page(robot, vision_models):
+    rex = robot(camera={"source": "sim"})
+    rex.json("teach", card_folder(rex.folder / "lessons", ["star"]))
+    pictures = rex.start().status["cues"][0]["pictures"]
+    with chromium(390, 844) as browser:
+        browser.get(rex.json("page")["page"])
+        eventually(lambda: browser.find_elements(By.CSS_SELECTOR, "#cues .more"))[0].click()
+        Select(browser.find_element(By.CSS_SELECTOR, "#cues .kind")).select_by_value("object")
+        rex.until(lambda status: status["cues"][0]["kind"] == "object")
+        browser.find_element(By.CSS_SELECTOR, "#cues .examples button").click()
+        browser.switch_to.alert.accept()
+        eventually(lambda: len(browser.find_elements(By.CSS_SELECTOR, "#cues .examples img")) == pictures - 1)
+        eventually(lambda: browser.execute_script(ALL_IMAGES_LOADED))
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 390

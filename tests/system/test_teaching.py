@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from daemon.interfaces.demo.teacher import Teacher
+from daemon.state import store
 from hw.sensors.pictures import read_picture
-from tests.rig.photos import files_by_cue, held_up, room
+from tests.rig.footage import FOOTAGE, clip
+from tests.rig.photos import card_folder, files_by_cue, held_up, room
 from tests.rig.robot import CARDS, otp
 
 WALL = np.full((240, 320, 3), 200, np.uint8)
@@ -131,3 +133,77 @@ def test_cues_are_remade_for_another_front_end(robot, vision_models):
     rex = robot(**CARDS).start().teach_cards(star="wag", ring="bark")
     assert rex.ask("config", set={"otp.front_end": "auto"})["restart_needed"] == ["otp.front_end"]
     assert rex.restart().card_teacher().examine({"star": "wag", "ring": "bark"})
+
+
+def test_folders_are_taught_whether_it_runs_or_not(robot):
+    rex = robot(**CARDS)
+    first = card_folder(rex.folder / "first", ["star"])
+    assert [(cue["name"], cue["kind"]) for cue in rex.json("teach", first)["cues"]] == [("star", "card")]
+    rex.start().ask("assign", cue="star", action="wag")
+    rex.ask("mode", mode="perform")
+    pictures = rex.status["cues"][0]["pictures"]
+    assert len(rex.json("teach", card_folder(rex.folder / "second", ["star", "ring"]))["cues"]) == 2
+    assert rex.status["mode"] == "perform" and rex.status["cues"][0]["pictures"] == pictures
+    (first / "star" / "broken.mp4").write_text("junk")
+    done = rex.cli("teach", card_folder(first, ["moon"]))
+    assert done.returncode == 1 and "broken.mp4" in done.stderr
+    assert rex.restart().actions == {"star": "wag", "ring": None}
+    rex.ask("assign", cue="ring", action="bark")
+    assert rex.card_teacher().examine({"star": "wag", "ring": "bark"})
+
+
+def test_punish_in_perform_teaches_not_that_and_undo_takes_it_back(robot):
+    rex = robot(camera={"source": "frame.bmp"}, otp={"front_end": "shape"})
+    lessons = card_folder(rex.folder / "lessons", ["star"])
+    wrong, right = (read_picture(lessons / "star" / f"{index}.png") for index in (0, 1))
+    rex.json("teach", lessons)
+    rex.hold_up(WALL)
+    rex.start().ask("assign", cue="star", action="wag")
+    rex.ask("mode", mode="perform")
+
+    def acts(picture):
+        rex.hold_up(picture)
+        event = rex.event("action", 2.5)
+        rex.hold_up(WALL)
+        rex.until(lambda status: status["cue"] is None)
+        return event is not None
+
+    assert "no trial" in rex.refusal("punish")
+    assert acts(wrong) and rex.ask("punish")["cue"] == "star"
+    assert not acts(wrong) and acts(right)
+    assert rex.restart().ask("undo").items() >= {"undone": "punish", "cue": "star"}.items()
+    rex.pause(2.5)
+    assert acts(wrong) and rex.actions == {"star": "wag"}
+
+
+def test_an_example_is_deleted_for_good_and_a_kind_must_fit(robot):
+    rex = robot(**CARDS)
+    rex.json("teach", card_folder(rex.folder / "lessons", ["star"]))
+    rex.start().json("export", "before.otp")
+    rex.json("import", "before.otp")  # which makes a backup
+
+    def examples(file):
+        return [example["picture"] for example in store.read(file)["otp/default/cues"]["prototypes"]["1"]]
+
+    first, *others = examples(rex.folder / "before.otp")
+    assert "no example 99" in rex.refusal("forget-example", cue="star", example=99)
+    assert "only these kinds: card" in rex.refusal("kind", cue="star", kind="pose")
+    rex.json("kind", "star", "Card")
+    rex.json("forget-example", "star", "1")
+    rex.restart().json("export", "after.otp")
+    assert examples(rex.folder / "after.otp") == others
+    assert not any(first[-200:] in file.read_bytes() for file in rex.state.rglob("*") if file.is_file())
+    for _ in others[1:]:
+        rex.ask("forget-example", cue="star", example=1)
+    assert "only example" in rex.refusal("forget-example", cue="star", example=1)
+
+
+def test_status_says_why_a_named_person_at_rest_is_not_learned(robot, photos):
+    rex = robot(camera={"source": "frame.bmp"})
+    rex.hold_up(next(clip(FOOTAGE / "signs/yes.mkv"))[1])
+    rex.start().ask("mode", mode="observe")
+    rex.ask("cue", name="hello")
+    assert "at rest" in rex.until(lambda status: status["advice"])["advice"]
+    rex.hold_up(read_picture(files_by_cue(photos / "poses")["arms-up"][0]))
+    status = rex.until(lambda status: status["cues"])
+    assert status["advice"] is None and [(cue["name"], cue["kind"]) for cue in status["cues"]] == [("hello", "pose")]

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.features.frame import PIXELS, FeatureRequest, FrameFeatures
+from algorithms.features.frame import FeatureRequest, FrameFeatures
 from algorithms.features.image import encode_picture
+from algorithms.features.names import PIXELS
 from algorithms.features.pixels import HEIGHT, WIDTH
 from algorithms.gng import GasRules, GrowingNeuralGas
 from algorithms.otp.source import Confusions, CueSummary, Detection, Job, Match
@@ -26,7 +27,7 @@ _REQUEST = FeatureRequest()
 class GasRecogniser:
     """Has the methods of `CueRecogniser`. A prototype's number is its serial plus one."""
 
-    takes_names = False
+    takes_names, advice = False, None
 
     def __init__(self) -> None:
         self.revision = 0
@@ -40,7 +41,7 @@ class GasRecogniser:
         return _REQUEST
 
     def cues(self) -> dict[int, CueSummary]:
-        return {cue: CueSummary(1, True, None) for cue in sorted(self._slots())}
+        return {cue: CueSummary(1, True, None, "pixels") for cue in sorted(self._slots())}
 
     def new_cue(self) -> int:
         raise ValueError("the paper's learner finds its cues by itself")
@@ -65,7 +66,7 @@ class GasRecogniser:
         return Match(self._winner(frame), 0.0) if len(self._gas) else None
 
     def detect(self, frame: FrameFeatures, now: float) -> Detection | None:
-        return Detection(self._winner(frame), 1.0) if len(self._gas) else None
+        return Detection(self._winner(frame), 1.0, frame) if len(self._gas) else None
 
     def end_showing(self, naming: bool = False) -> None:
         if self._gas.steps:

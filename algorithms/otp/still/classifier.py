@@ -7,89 +7,159 @@ import numpy as np
 
 from algorithms.features.frame import FrameFeatures
 from algorithms.features.image import Vector
-from algorithms.otp.source import Confusions, Match
+from algorithms.otp.source import Confusions, Corrections, Match
 from algorithms.otp.still.metric import Matrix, Metric
-from algorithms.otp.still.spaces import PARTICULAR, SPACES, WHOLE, Space, main_space
+from algorithms.otp.still.spaces import (
+    BY_KIND,
+    PARTICULAR,
+    SPACES,
+    WHOLE,
+    Space,
+    in_a_hand,
+    main_space,
+    squared_distance,
+    usable_spaces,
+)
 from algorithms.otp.store import BACKGROUND, Prototype
 
 _FOLDS = 3
 _CLOSE_CALL = 0.8  # the nearest cue must be nearer than this share of the way to the next
 _RADIUS_QUANTILE, _RADIUS_MARGIN = 0.85, 1.25  # of the distances of a cue's own pictures
 _ON_TOP = 0.2  # of the least radius: another cue this near counts as a mistake, even where the right one is nearer
-_OFTEN_CONFUSED, _JUST_OUTSIDE = 0.35, 1.01
+_OFTEN_CONFUSED, _JUST_OUTSIDE, _GUESSED = 0.35, 1.01, 5.0
+_TIE = 1e-3  # a picture that is both a prototype and a counter-example is rejected
+_IN_A_HAND = 0.72  # of an object's radius: it is always seen close up, and the hand makes all objects more alike
+_OTHER_KIND = 1.7  # so much further is a person's frame of a kind that the cue was never shown as
+_CASUAL = 3.0  # and one that looks like daily life, for a cue that never did
 
 Cues = Mapping[int, Sequence[Prototype]]
-Counts = Counter[tuple[int, int]]  # (shown, nearest), with each picture left out in turn
 
 
 class StillClassifier:
     """Each cue is judged in its own space, whatever is behind it. Anything else is judged by the whole picture."""
 
-    def __init__(self, cues: Cues) -> None:
-        found = {cue: main_space(kept) for cue, kept in cues.items()}
-        self._space_of = {cue: WHOLE if cue == BACKGROUND else space for cue, space in found.items() if space}
-        self._metrics: dict[str, Metric] = {}
-        self._radii: dict[str, Matrix] = {}
-        counts = {WHOLE: self._fit(SPACES[WHOLE], {cue: cues[cue] for cue in self._space_of})}
-        for space in (space for space in PARTICULAR if space in self._space_of.values()):
-            # Other cues take part where they have such vectors, so that a held cup is not taken for a fist.
-            counts[space] = self._fit(SPACES[space], {cue: cues[cue] for cue in self._space_of if cue != BACKGROUND})
-            parted = _told_apart_only_by(counts[WHOLE], counts[space])
-            self._space_of |= {cue: WHOLE for cue in parted if self._space_of[cue] == space}
-        self.spaces = frozenset(space for cue, space in self._space_of.items() if cue != BACKGROUND)
-        self.confusions: Confusions = {
-            pair: n for space in counts for pair, n in counts[space].items() if self._space_of[pair[0]] == space
+    def __init__(self, cues: Cues, corrections: Corrections) -> None:
+        chosen = {cue: BY_KIND[kind] for cue, kind in corrections.kinds.items() if cue in cues and kind in BY_KIND}
+        chosen = {cue: space for cue, space in chosen.items() if space in usable_spaces(cues[cue])} | {
+            BACKGROUND: WHOLE
         }
+        self._space_of = {cue: space for cue in cues if (space := chosen.get(cue) or main_space(cues[cue]))}
+        self._shown_as = {cue: {prototype.kind for prototype in kept} for cue, kept in cues.items()}
+        self._deliberate = {cue for cue, kept in cues.items() if all(prototype.deliberate for prototype in kept)}
+        self._fit(cues, corrections)
+        moves = {cue: space for pair in self._confused() for cue, space in _told_apart(cues, pair).items()}
+        if moves := {cue: space for cue, space in moves.items() if cue not in chosen}:
+            self._space_of |= moves
+            self._fit(cues, corrections)
+        self.kinds = {cue: SPACES[space].kind for cue, space in self._space_of.items() if cue != BACKGROUND}
+        self._means = {
+            name: {cue: np.mean(rows, axis=0) for cue in self.kinds if (rows := SPACES[name].vectors(cues[cue]))}
+            for name in PARTICULAR
+        }
+        self.spaces = frozenset(self._space_of[cue] for cue in self.kinds)
 
     def classify(self, sample: FrameFeatures) -> Match | None:
-        found = {
-            space: self._nearest(space, sample.vectors[space]) for space in self._metrics if space in sample.vectors
-        }
-        own = [found[s] for s in reversed(PARTICULAR) if s in found and self._space_of[found[s].nearest] == s]
+        found = {space: self._nearest(space, sample) for space in self._fits if space in sample.vectors}
+        order = sorted(PARTICULAR, key=lambda space: (not SPACES[space].flat, space != sample.space))
+        own = [found[space] for space in order if space in found and self._space_of[found[space].nearest] == space]
+        whole = found.get(WHOLE)
+        is_object = whole and self._space_of[whole.nearest] == WHOLE
         if accepted := [match for match in own if match.accepted]:
-            return accepted[0]
-        if (whole := found.get(WHOLE)) is None:
-            return min(own, key=lambda match: match.distance, default=None)
+            return whole if whole and is_object and sample.space == WHOLE and whole.accepted else accepted[0]
+        if whole is None or (sample.peopled and not is_object):
+            return min(own, key=lambda match: match.distance) if own else self._guess(sample)
         if (space := self._space_of[whole.nearest]) != WHOLE and space in found:
             return Match(found[space].nearest, max(found[space].distance, _JUST_OUTSIDE))
-        stands_in = space == WHOLE or (SPACES[space].flat and sample.plain)
+        stands_in = is_object or (SPACES[space].flat and sample.plain)
         return whole if stands_in else Match(whole.nearest, max(whole.distance, 1.0) + 1)
 
-    def _nearest(self, space: str, vector: Vector) -> Match:
-        distances = self._metrics[space].distances(vector)
-        best, *others = np.argsort(distances)[:2]
-        radius = min([self._radii[space][best], *(_CLOSE_CALL * distances[others] + 1e-6)])
-        return Match(self._metrics[space].cues[best], float(distances[best] / radius))
+    def _guess(self, sample: FrameFeatures) -> Match | None:
+        """The nearest cue, never accepted, for a frame that has no vector in any cue's own space."""
+        for space, means in self._means.items():
+            if space in sample.vectors and means:
+                return Match(min(means, key=lambda cue: squared_distance(means[cue], sample.vectors[space])), _GUESSED)
+        return None
 
-    def _fit(self, space: Space, cues: Cues) -> Counts:
-        """A cue's radius is how far out its own pictures lie when they are left out of the fit."""
-        counts, name = Counts(), space.name
-        if not (cues := {cue: kept for cue, all_ in cues.items() if (kept := [p for p in all_ if name in p.vectors])}):
-            return counts
+    def _nearest(self, space: str, sample: FrameFeatures) -> Match:
+        match = self._fits[space].nearest(sample.vectors[space])
+        odd = sample.person and not SPACES[space].flat and not {sample.kind, None} & self._shown_as[match.nearest]
+        casual = match.nearest in self._deliberate and not sample.deliberate
+        return Match(match.nearest, match.distance * (_OTHER_KIND if odd else 1) * (_CASUAL if casual else 1))
+
+    def _fit(self, cues: Cues, corrections: Corrections) -> None:
+        self._fits = {}
+        for space in {WHOLE, *self._space_of.values()}:
+            # Objects take part wherever they have vectors, so that a held cup is not taken for a fist.
+            rivals = {cue for cue, own in self._space_of.items() if space == WHOLE or (own in (space, WHOLE) and cue)}
+            if taking_part := {cue: cues[cue] for cue in cues if cue in rivals and SPACES[space].vectors(cues[cue])}:
+                self._fits[space] = _SpaceFit(SPACES[space], taking_part, corrections.counter_examples)
+        self.confusions: Confusions = {
+            pair: n
+            for space, fit in self._fits.items()
+            for pair, n in fit.counts.items()
+            if self._space_of[pair[0]] == space
+        }
+
+    def _confused(self) -> list[tuple[int, int]]:
+        """Pairs of cues that are often taken for each other."""
+        counts = Counter(self.confusions)
+        shown = Counter(cue for cue, _ in counts.elements())
+        often = {(a, b) for (a, b), mistakes in counts.items() if a != b and mistakes > _OFTEN_CONFUSED * shown[a]}
+        return [(a, b) for a, b in sorted(often) if BACKGROUND < a < b and (b, a) in often]
+
+
+class _SpaceFit:
+    """The cues in one space. A cue's radius is how far out its own pictures lie when they are left out of the fit."""
+
+    def __init__(self, space: Space, cues: Cues, counter_examples: Cues) -> None:
+        cues = {cue: [p for p in kept if space.name in p.vectors] for cue, kept in cues.items()}
+        self.counts = Counter[tuple[int, int]]()  # (shown, nearest), with each picture left out in turn
         left_out: dict[int, list[float]] = {cue: [] for cue in cues}
         for fold in range(_FOLDS):
             rest = {cue: [p for i, p in enumerate(kept) if i % _FOLDS != fold] or kept for cue, kept in cues.items()}
-            metric = Metric({cue: _rows(kept, name) for cue, kept in rest.items()}, space)
+            metric = Metric({cue: _rows(kept, space) for cue, kept in rest.items()}, space)
             for index, (cue, kept) in enumerate(cues.items()):
                 for vector in space.vectors(kept[fold::_FOLDS]):
                     distances = metric.distances(vector.astype(np.float32))
                     left_out[cue].append(distances[index])
                     distances[index] = max(distances[index], _ON_TOP * space.least_radius)
-                    counts[cue, metric.cues[int(distances.argmin())]] += 1
-        self._metrics[name] = Metric({cue: _rows(kept, name) for cue, kept in cues.items()}, space)
+                    self.counts[cue, metric.cues[int(distances.argmin())]] += 1
+        self._metric = Metric({cue: _rows(kept, space) for cue, kept in cues.items()}, space)
+        self._veto = space.veto
+        self._vectors = {cue: np.array(space.vectors(kept), np.float32) for cue, kept in cues.items() if space.veto}
         unseen = [space.unseen(kept) for kept in cues.values()]
         least = np.interp(unseen, (0, 1), (space.least_radius, space.lone_radius))
         measured = [_RADIUS_MARGIN * np.quantile(distances, _RADIUS_QUANTILE) for distances in left_out.values()]
-        self._radii[name] = np.maximum(least, np.minimum(measured, space.most_radius), dtype=np.float32)
-        return counts
+        self._radii = np.maximum(least, np.minimum(measured, space.most_radius), dtype=np.float32)
+        if space.name == WHOLE:
+            self._radii[[np.mean(list(map(in_a_hand, kept))) > 0.5 for kept in cues.values()]] *= _IN_A_HAND
+        self._rejected = {
+            cue: [self._metric.project(np.array(space.vectors(kept), np.float32)) for kept in (cues[cue], rejected)]
+            for cue, rejected in counter_examples.items()
+            if cue in cues and space.vectors(rejected)
+        }
+
+    def nearest(self, vector: Vector) -> Match:
+        distances = self._metric.distances(vector)
+        best, *others = np.argsort(distances)[:2]
+        cue = self._metric.cues[best]
+        radius = min([self._radii[best], *(_CLOSE_CALL * distances[others] + 1e-6)])
+        vetoes = [self._veto(vector, self._vectors[cue])] if self._veto else []
+        if cue in self._rejected:  # only what is more like a counter-example than like the cue
+            points = self._metric.project(vector)
+            own, rejected = (np.square(rows - points).sum(axis=1).min() for rows in self._rejected[cue])
+            vetoes.append((min(own, distances[best]) + 2 * _TIE) / (rejected + _TIE))
+        return Match(cue, float(max([distances[best] / radius, *(veto for veto in vetoes if veto > 1)])))
 
 
-def _rows(prototypes: Sequence[Prototype], space: str) -> Matrix:
-    variants = [row for prototype in prototypes for row in prototype.variants.get(space, ())]
-    return np.array([*(prototype.vectors[space] for prototype in prototypes), *variants], np.float32)
+def _rows(prototypes: Sequence[Prototype], space: Space) -> Matrix:
+    variants = [row for prototype in prototypes for row in prototype.variants.get(space.name, ())]
+    return np.array([*space.vectors(prototypes), *variants], np.float32)
 
 
-def _told_apart_only_by(other: Counts, own: Counts) -> set[int]:
-    shown = Counter(cue for cue, _ in own.elements())
-    confused = [(a, b) for a, b in own if a != b and min(own[a, b] / shown[a], own[b, a] / shown[b]) > _OFTEN_CONFUSED]
-    return {cue for pair in confused if all(other[cue, cue] >= shown[cue] for cue in pair) for cue in pair}
+def _told_apart(cues: Cues, pair: tuple[int, int]) -> dict[int, str]:
+    """Another space for two cues that their own confuses: one hand shape may point two ways, or hold two things."""
+    for space in (space for space in usable_spaces(cues[pair[0]]) if space in usable_spaces(cues[pair[1]])):
+        if all(shown == nearest for shown, nearest in _SpaceFit(SPACES[space], {c: cues[c] for c in pair}, {}).counts):
+            return dict.fromkeys(pair, space)
+    return {}

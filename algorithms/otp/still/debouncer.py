@@ -1,26 +1,69 @@
 """From matches of single frames to a cue that is steadily in view."""
 
+from dataclasses import replace
+
+from algorithms.features.frame import FrameFeatures
+from algorithms.features.names import GENERAL
 from algorithms.otp.source import Detection, Match
 from algorithms.otp.store import BACKGROUND
 
-_FRAMES_TO_APPEAR, SECONDS_TO_VANISH = 4, 0.3
-_HOLDING_DISTANCE = 1.5  # a cue in view may lie further out than one that appears, so that it does not flicker
+# Seconds that a cue must hold. Each is just under a whole number of frames, at 5 and at 15 a second.
+# A person's hands pause in many shapes that mean nothing, so the poorer the match, the longer they take.
+_TO_APPEAR, _TO_APPEAR_ON_A_BODY, _TO_APPEAR_IF_DOUBTFUL = 0.19, 0.39, 0.79
+_CLOSE, _SURE = 0.5, 0.7  # distances: a hand seldom comes this close by accident; beyond this, the match is poor
+# Seconds that it must be gone: from an empty scene, from a person at rest, and while something unknown is in view.
+SECONDS_TO_VANISH, _TO_VANISH_AT_REST, _TO_VANISH_UNSEEN = 0.3, 0.8, 1.7
+HOLDING_DISTANCE = 1.5  # a cue in view may lie further out than one that appears, so that it does not flicker
 
 
 class Debouncer:
     def __init__(self) -> None:
         self.held: Detection | None = None
-        self._missing_since: float | None = None
-        self._candidate, self._run = BACKGROUND, 0
+        self._frame: FrameFeatures | None = None
+        self._candidate, self._since = BACKGROUND, 0.0
+        self._then = self._changed = 0.0  # the times of the last frame, and of the last that was looked at
+        self._absence = 0.0  # at 1, the held cue has gone
+        self._carried: object = None  # the object in the hand, when it was last recognised
 
-    def update(self, match: Match | None, now: float) -> Detection | None:
-        run = self._run + 1 if match and match.nearest == self._candidate else 1
-        self._candidate, self._run = (match.nearest, run) if match and match.accepted else (BACKGROUND, 0)
-        stays = self.held and match and match.nearest == self.held.cue and match.distance < _HOLDING_DISTANCE
-        if match and (stays or self._run >= _FRAMES_TO_APPEAR):
-            self.held, self._missing_since, self._run = Detection(match.nearest, match.confidence), None, 0
+    def update(self, match: Match | None, frame: FrameFeatures, now: float) -> Detection | None:
+        candidate = match.nearest if match and match.accepted else BACKGROUND
+        if candidate != self._candidate or (frame is not self._frame and not frame.steady):
+            self._candidate, self._since = candidate, now
+        self._changed = self._changed if frame is self._frame else now
+        carried = _carried(frame)
+        stays = self.held and match and match.nearest == self.held.cue and match.distance < HOLDING_DISTANCE
+        appears = match and match.accepted and frame.steady and self._has_held(match, frame, now)
+        if match and (stays or appears):
+            self.held, self._absence, self._carried = (
+                Detection(match.nearest, match.confidence, frame),
+                0,
+                None if frame.by_body else carried,
+            )
         elif self.held:
-            self._missing_since = now if self._missing_since is None else self._missing_since
-            gone = now - self._missing_since >= SECONDS_TO_VANISH
-            self.held = None if gone else Detection(self.held.cue, self.held.confidence, fresh=False)
+            if not self.held.fresh and not (carried and carried is self._carried):
+                self._absence += (now - self._then) / _seconds_to_vanish(match, frame)
+            self.held = None if self._absence >= 1 else replace(self.held, fresh=False)
+        self._frame, self._then = frame, now
         return self.held
+
+    def _has_held(self, match: Match, frame: FrameFeatures, now: float) -> bool:
+        beyond_doubt = match.distance <= _CLOSE and frame.deliberate and frame.person and frame.person.frozen
+        if beyond_doubt or not (frame.by_body and frame.peopled):
+            return now - self._since >= _TO_APPEAR
+        if match.distance > _SURE or not frame.deliberate:
+            return now - self._since >= _TO_APPEAR_IF_DOUBTFUL
+        motionless = now - self._changed >= _TO_APPEAR  # or the front end would have looked again by now
+        return motionless or now - self._since >= _TO_APPEAR_ON_A_BODY
+
+
+def _carried(frame: FrameFeatures) -> object:
+    """The same for as long as one object may be in the hand. A person's cannot be followed while it moves."""
+    if frame.body and (frame.space == GENERAL or not frame.steady):
+        return GENERAL
+    return frame.held and frame.held.identity
+
+
+def _seconds_to_vanish(match: Match | None, frame: FrameFeatures) -> float:
+    if frame.blank or (match and match.nearest == BACKGROUND and match.distance <= 1):
+        return SECONDS_TO_VANISH
+    return _TO_VANISH_AT_REST if frame.person and not frame.person.showing else _TO_VANISH_UNSEEN

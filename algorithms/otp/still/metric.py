@@ -38,11 +38,11 @@ class Metric:
 
     def distances(self, vectors: Vector | Matrix) -> Matrix:
         """From a vector, or each of a stack, to each of `cues`."""
-        points = self._project(vectors)
+        points = self.project(vectors)
         squares = np.square(points).sum(axis=-1, keepdims=True) + self._norms - 2 * points @ self._all_centres.T
         return np.minimum.reduceat(np.maximum(squares, 0), self._starts, axis=-1)
 
-    def _project(self, vectors: Vector | Matrix) -> Matrix:
+    def project(self, vectors: Vector | Matrix) -> Matrix:
         return self._placed(vectors - (vectors @ self._directions.T * self._discounts) @ self._directions)
 
     def _placed(self, points: Matrix) -> Matrix:
@@ -50,7 +50,7 @@ class Metric:
 
     def _centres(self, rows: Matrix, space: Space) -> Matrix:
         """The mean, and the pictures that it stands for least: a merged cue has several looks."""
-        points = self._project(rows)
+        points = self.project(rows)
         centres = [self._placed(points.mean(axis=0))]
         distances = np.square(points - centres[0]).sum(axis=1)
         while distances.max() > _FAR_FROM_CENTRES * space.least_radius and len(centres) < _MOST_CENTRES:

@@ -1,5 +1,6 @@
 """The source of still cues: it cuts the video into showings, and learns the empty scene between them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -7,26 +8,33 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from algorithms.features.appearance import altered_copies
+from algorithms.features.appearance import altered_copies, on_plain_ground
 from algorithms.features.figure import is_thumbnail, thumbnail
-from algorithms.features.frame import GENERAL, HAND, SHAPE, FeatureRequest, FrameFeatures, FrontEnd
+from algorithms.features.frame import FeatureRequest, FrameFeatures, FrontEnd
 from algorithms.features.image import Image, area, decode_picture, is_small_jpeg, overlap
-from algorithms.otp.source import CueSource, Detection, Match, Samples
+from algorithms.features.names import GENERAL, HAND, KINDS, LAYOUT, SHAPE
+from algorithms.otp.source import Corrections, CueSource, Detection, Fitted, Samples
 from algorithms.otp.still.classifier import StillClassifier
-from algorithms.otp.still.debouncer import SECONDS_TO_VANISH, Debouncer
-from algorithms.otp.still.showing import Showing
-from algorithms.otp.still.spaces import SPACES, main_space, spread, squared_distance
+from algorithms.otp.still.debouncer import HOLDING_DISTANCE, SECONDS_TO_VANISH, Debouncer
+from algorithms.otp.still.showing import SHORTEST, Showing, most_deliberate
+from algorithms.otp.still.spaces import PARTICULAR, SPACES, main_space, spread, squared_distance, usable_spaces
 from algorithms.otp.store import BACKGROUND, MOST_PROTOTYPES, Prototype, Prototypes, PrototypeStore, compact
 from algorithms.snapshot import Snapshot, Stored, array, key, load, require
 
-_SHORTEST_NAMED, _SHORTEST_SHOWING, _SECONDS_BETWEEN_LESSONS = 0.1, 0.7, 1.2
+_SECONDS_BETWEEN_LESSONS = 1.2
+_SECONDS_LEFT_BEHIND = 1.0  # what is new this soon after a person has gone is furniture that they moved
 _SECONDS_TO_BE_ROOM, _SECONDS_TO_BE_BACKDROP = 10.0, 2.0
 _BACKGROUND_RADIUS, _BACKGROUND_RADIUS_NAMED = 0.45, 0.15  # a named cue may be a small change to the scene
 _SMALLEST_CARD, _SMALLEST_CARD_IN_A_ROOM = 0.04, 0.05  # of the frame; a picture on the wall is smaller
 _MOST_BACKDROPS, _VIEWS_OF_A_BACKGROUND, _PROTOTYPES_WITH_VARIANTS = 3, 3, 6
 _SPLIT_DISTANCE, _SPLIT_SPREADS = 0.03, 4  # two groups of frames this far apart are two cues
 _SAME_PLACE = 0.2  # the overlap of a card and the one that it is swapped for
+_FORMER_SIZES = {HAND: (1258,), GENERAL: (2896,)}  # in other layouts, whose vectors are made again before they are used
 _LARGEST_VALUE = 1000  # vectors are of about unit length
+
+_COME_CLOSER = "come closer: the hand is too small to read from here"
+_SHOW_SOMETHING = "a person at rest is no cue: face the camera, and raise a hand or an arm, or come closer"
+_HOLD_STILL = "hold it still, or make the motion larger"
 
 
 @dataclass
@@ -38,43 +46,83 @@ class _Saved(Stored):
 
 
 class StillSource(CueSource):
-    spaces, media_type = SPACES.keys(), "image/jpeg"
+    name, spaces, media_type = "still", SPACES.keys(), "image/jpeg"
     current: Showing | None
 
     def __init__(self, store: PrototypeStore) -> None:
         super().__init__(store)
         self._backdrops: tuple[Image, ...] = ()
         self._passing_backdrops: tuple[Image, ...] = ()  # for a robot that has moved since it was taught
-        self._knows_empty_scene = False
+        self._knows_empty_scene = self._person_shows = False
+        self._before_name: Showing | None = None  # what was in view when the name was given
+        self._body_seen = -math.inf
         self._debouncer = Debouncer()
-        self._classified: tuple[FrameFeatures, StillClassifier, Match | None, float] | None = None
+        self._classified: tuple[FrameFeatures, StillClassifier, float] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._person_shows or super().busy
 
     def check(self, prototype: Prototype) -> None:
         require(is_small_jpeg(prototype.media), "a prototype's picture should be a small, whole JPEG")
         for space, vector in prototype.vectors.items():
             for row in vector, *prototype.variants.get(space, ()):
-                require(len(row) == (size := SPACES[space].size), f"a {space} vector should have {size} numbers")
+                sizes = (
+                    SPACES[space].size,
+                    *(() if self.store.layout.endswith(LAYOUT) else _FORMER_SIZES.get(space, ())),
+                )
+                require(len(row) in sizes, f"a {space} vector should have {sizes[0]} numbers")
                 in_range = np.abs(row).max() < _LARGEST_VALUE and (row.any() or not SPACES[space].angular)
                 require(in_range, f"a {space} vector is out of range")
 
+    def kinds(self, prototypes: Sequence[Prototype]) -> list[str]:
+        spaces = [main_space(prototypes) or GENERAL, *usable_spaces(prototypes)]
+        return [SPACES[space].kind for space in dict.fromkeys(spaces)]
+
     def segment(self, frame: FrameFeatures, now: float, named: bool) -> Iterator[Showing]:
-        empty = not frame.vectors or self._is_background(frame, named)
-        if (showing := self.current) and empty and now - showing.end >= SECONDS_TO_VANISH:
+        objection, before_name, self._before_name = _objection(frame), self._before_name, None
+        if named and self.advice != _COME_CLOSER:  # which still holds once the hand is down again
+            self.advice = objection
+        elif not named:
+            self.advice = objection if objection == _COME_CLOSER and frame.deliberate else None
+        self._person_shows = bool(frame.person and frame.person.showing)
+        self._body_seen = now if frame.peopled else self._body_seen
+        empty = bool(objection) or not frame.vectors or self._is_background(frame, named)
+        if (showing := self.current) and frame.peopled and _is_loose(showing.frames[-1]) and showing.space == GENERAL:
+            self.current = None  # it was the room, or this person before they were found
+            yield from self._conclude(showing, as_background=True) if showing.may_be_background else ()
+        elif showing and empty and now - showing.end >= SECONDS_TO_VANISH:
             self.current = None
             yield from self._conclude(showing)
-        self._knows_empty_scene |= empty
-        if not empty:
-            yield from self._follow(self.current or self._begin(Showing(now), frame), frame, now, named)
+        self._knows_empty_scene |= empty and not (frame.person or frame.peopled)
+        if empty:
+            self._before_name = before_name if frame.vectors else None
+            return
+        if (showing := self.current) is None:
+            showing = self._begin(Showing(now), frame)
+            showing.continues = before_name if before_name and not before_name.is_outlier(frame) else None
+            left_behind = _is_loose(frame) and frame.space == GENERAL and now - self._body_seen < _SECONDS_LEFT_BEHIND
+            showing.is_background = left_behind and not named
+        yield from self._follow(showing, frame, now, named)
+
+    def learnable(self, samples: Samples) -> Samples:
+        self.advice = next(filter(None, map(_objection, samples)), None)
+        return most_deliberate([frame for frame in samples if frame.vectors and not _objection(frame)])
 
     def interrupt(self, naming: bool, was_named: bool) -> Iterator[Showing]:
+        self._before_name, self._person_shows, self.advice = self.current if naming else None, False, None
         if showing := self.current:
             if showing.may_be_background and naming and not showing.named:
+                self._before_name = None
                 return  # what comes next still has to tell whether this is the room or the cue
             looks_shown = showing.named or showing.frames[-1].plain or _holds_a_card(showing)
             yield from self._conclude(showing, as_background=showing.may_be_background and not looks_shown)
-        self.current, self._debouncer, self._classified = None, Debouncer(), None
+        self.current, self._debouncer, self._classified, self.match = None, Debouncer(), None, None
         if not (naming or was_named):
-            self._knows_empty_scene, self._passing_backdrops = False, ()
+            self.leave_scene()
+
+    def leave_scene(self) -> None:
+        self._knows_empty_scene, self._passing_backdrops = False, ()
 
     def distance(self, observation: Showing, prototypes: Sequence[Prototype]) -> float:
         same_kind = main_space(prototypes) == observation.space
@@ -92,22 +140,30 @@ class StillSource(CueSource):
             novelty[index] = 0
         return chosen
 
-    def fit(self, cues: Prototypes, front_end: FrontEnd, remake: bool) -> tuple[Prototypes, StillClassifier]:
+    def fit(self, cues: Prototypes, corrections: Corrections, front_end: FrontEnd) -> Fitted:
         fitted = {}
         for cue, kept in cues.items():
-            if remake:
-                kept = tuple(Prototype.of(front_end.look(decode_picture(p.media)), p.media) for p in kept)
-            varied = _PROTOTYPES_WITH_VARIANTS if cue != BACKGROUND and main_space(kept) == GENERAL else 0
+            is_object = cue != BACKGROUND and corrections.kinds.get(cue, self.kinds(kept)[0]) == SPACES[GENERAL].kind
+            varied = _PROTOTYPES_WITH_VARIANTS * is_object
             fitted[cue] = (*(_with_variants(prototype, front_end) for prototype in kept[:varied]), *kept[varied:])
-        return fitted, StillClassifier(fitted)
+        return fitted, StillClassifier(fitted, corrections)
+
+    def remake(self, cues: Prototypes, front_end: FrontEnd) -> Prototypes:
+        remade = {}
+        for cue, kept in cues.items():
+            new, space = (
+                [Prototype.of(front_end.look(decode_picture(p.media)), p.media) for p in kept],
+                main_space(kept),
+            )
+            stays = space in PARTICULAR and any(space in prototype.vectors for prototype in new)
+            remade[cue] = tuple(replace(p, kind=SPACES[space].kind) if space and stays else p for p in new)
+        return remade
 
     def detect(self, frame: FrameFeatures, now: float, classifier: StillClassifier) -> Detection | None:
         if self._classified is None or self._classified[:2] != (frame, classifier):
-            self._classified = frame, classifier, classifier.classify(frame), now
-        *_, match, since = self._classified
-        detection = self._debouncer.update(match, now)
-        unknown_view = GENERAL in frame.vectors and not (detection or frame.plain or HAND in frame.vectors)
-        if unknown_view and now - since > _SECONDS_TO_BE_BACKDROP:
+            self._classified, self.match = (frame, classifier, now), classifier.classify(frame)
+        detection = self._debouncer.update(self.match, frame, now)
+        if _is_loose(frame) and not detection and now - self._classified[2] > _SECONDS_TO_BE_BACKDROP:
             self._passing_backdrops, self._classified = (*self._passing_backdrops[-1:], thumbnail(frame.image)), None
         return detection
 
@@ -130,13 +186,19 @@ class StillSource(CueSource):
 
     def refine(self, request: FeatureRequest) -> FeatureRequest:
         relaxed = bool(self._debouncer.held and self._debouncer.held.fresh)
-        return replace(request, backdrops=self._backdrops + self._passing_backdrops, relaxed=relaxed)
+        backdrops = self._backdrops + self._passing_backdrops
+        return replace(request, backdrops=backdrops, relaxed=relaxed, pursuing=self._pursues_a_thing())
 
     def snapshot(self) -> Snapshot:
         return {"backdrops": list(self._backdrops)}
 
     def restore(self, snapshot: Snapshot) -> None:
         self._backdrops = tuple(load(_Saved, snapshot).backdrops)
+
+    def _pursues_a_thing(self) -> bool:
+        if not (self._classified and self.match and self.match.distance < HOLDING_DISTANCE):
+            return False
+        return self._classified[1].kinds.get(self.match.nearest) in (KINDS[SHAPE], KINDS[GENERAL])
 
     def _is_background(self, frame: FrameFeatures, named: bool) -> bool:
         views = [p.vectors[GENERAL] for p in self.store.prototypes.get(BACKGROUND, ()) if GENERAL in p.vectors]
@@ -146,7 +208,7 @@ class StillSource(CueSource):
     def _begin(self, showing: Showing, frame: FrameFeatures) -> Showing:
         """Until the empty scene has been seen, anything but a hand or a card before a wall may be it."""
         card = SHAPE in frame.vectors and frame.plain and area(frame.box) > _SMALLEST_CARD
-        showing.may_be_background = not (self._knows_empty_scene or card or HAND in frame.vectors)
+        showing.may_be_background = not (self._knows_empty_scene or card or frame.person or frame.held)
         return showing
 
     def _follow(self, showing: Showing, frame: FrameFeatures, now: float, named: bool) -> Iterator[Showing]:
@@ -159,11 +221,11 @@ class StillSource(CueSource):
             was_room = unsure and not ((swapped_card or following.is_background) and _holds_a_card(showing))
             yield from self._conclude(showing, as_background=was_room)
             # Frames seen before the backdrop was known would not match those seen after.
-            self.current = None if was_room and following.space != HAND else self._begin(following, latest)
-        elif outstays or (showing.is_background and showing.seconds > _SHORTEST_SHOWING):
+            self.current = None if was_room and not latest.person else self._begin(following, latest)
+        elif outstays or (showing.is_background and showing.seconds > SHORTEST):
             self.current = None
             yield from self._conclude(showing, as_background=True)
-        elif not unsure and showing.seconds - showing.seconds_learned >= _SECONDS_BETWEEN_LESSONS:
+        elif not unsure and showing.seconds - showing.offered >= _SECONDS_BETWEEN_LESSONS:
             yield from showing.lesson()
 
     def _conclude(self, showing: Showing, as_background: bool = False) -> Iterator[Showing]:
@@ -172,8 +234,24 @@ class StillSource(CueSource):
             self.store.add(BACKGROUND, self.select(list(showing.frames), kept, _VIEWS_OF_A_BACKGROUND))
             self._backdrops = (*self._backdrops, thumbnail(showing.frames[-1].image))[-_MOST_BACKDROPS:]
             self._knows_empty_scene = True
-        elif showing.seconds >= (_SHORTEST_NAMED if showing.named else _SHORTEST_SHOWING):
+        else:
             yield from showing.lesson()
+
+
+def _objection(frame: FrameFeatures) -> str | None:
+    """Why nothing can be learned from a person in this frame."""
+    if not (person := frame.person) or not (frame.by_body or not frame.vectors):
+        return None
+    if not person.showing:
+        return _SHOW_SOMETHING
+    if person.too_far:
+        return _COME_CLOSER
+    return None if frame.steady else _HOLD_STILL
+
+
+def _is_loose(frame: FrameFeatures) -> bool:
+    """Whether it shows a room, or something in one that is no print and that nobody holds."""
+    return GENERAL in frame.vectors and not (frame.plain or frame.person or frame.held or frame.peopled)
 
 
 def _holds_a_card(showing: Showing) -> bool:
@@ -184,6 +262,9 @@ def _holds_a_card(showing: Showing) -> bool:
 def _with_variants(prototype: Prototype, front_end: FrontEnd) -> Prototype:
     if GENERAL not in prototype.vectors or GENERAL in prototype.variants:
         return prototype
-    copies = altered_copies(decode_picture(prototype.media), np.random.default_rng(len(prototype.media)))
-    rows = [front_end.look(copy).vectors.get(GENERAL, prototype.vectors[GENERAL]) for copy in copies]
+    picture = decode_picture(prototype.media)
+    copies = list(altered_copies(picture, np.random.default_rng(len(prototype.media))))
+    if HAND in prototype.vectors:  # it is the same object once it is put down
+        copies.append(on_plain_ground(picture))
+    rows = [front_end.look(copy, people=False).vectors.get(GENERAL, prototype.vectors[GENERAL]) for copy in copies]
     return replace(prototype, variants=prototype.variants | compact({GENERAL: rows}))

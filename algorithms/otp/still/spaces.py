@@ -1,19 +1,21 @@
 """The feature spaces of still cues, and the squared distances that are typical of each."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.features.frame import GENERAL, HAND, SHAPE
+from algorithms.features.appearance import tint_distance
+from algorithms.features.names import GENERAL, HAND, KINDS, POSE, SHAPE, TWO_HANDS
 from algorithms.otp.store import Prototype, Sample
 
 Views = Sequence[Sample | Prototype]
 
-_MAJORITY = 0.6
+_USABLE = 0.4  # the share of a cue's pictures that must have a vector in its space
+_WITH_A_BODY = 0.7  # the same, where the pose would do instead
+_HELD_VOTE = 2  # an object is often missed in a hand, but seldom found where there is none
 _LOOSEST_PRINT = 0.2  # an outline that varies more is a solid thing's, which changes as it turns
 _LEEWAY, _LEEWAY_IF_UNVARIED = 0.6, 0.2  # shares of `same`, between two sets of pictures of one cue
 
@@ -32,6 +34,12 @@ class Space:
     apart: float  # a frame this far from those before it shows something else
     angular: bool = False  # compare directions alone
     flat: bool = False  # a print: its variants are tilts, and on a plain ground the whole picture can stand in for it
+    vote: float = 1.0  # of a picture, for its cue's being of this kind: more for what is often missed
+    veto: Callable[[Any, Any], float] | None = None  # a second distance from a cue's vectors, which must be up to 1 too
+
+    @property
+    def kind(self) -> str:
+        return KINDS[self.name]
 
     def vectors(self, views: Views) -> list[NDArray[Any]]:
         return [view.vectors[self.name] for view in views if self.name in view.vectors]
@@ -60,21 +68,37 @@ class Space:
 
 # The most particular first. The last describes any picture.
 _TABLE = (
-    Space(HAND, 1258, 0.001, 0.09, 0.3, 0.19, variety=0.05, novel=0.006, same=0.21, apart=0.45),
-    Space(SHAPE, 255, 0.003, 0.15, 0.22, 0.25, variety=0.05, novel=0.01, same=0.25, apart=0.6, flat=True),
-    Space(GENERAL, 2896, 0.0005, 0.45, 0.8, 0.97, variety=0.25, novel=0.03, same=0.42, apart=1.0, angular=True),
+    Space(TWO_HANDS, 2528, 0.0004, 0.17, 0.24, 0.2, variety=0.05, novel=0.006, same=0.22, apart=0.45, vote=1.5),
+    Space(HAND, 1263, 0.0004, 0.17, 0.24, 0.2, variety=0.05, novel=0.006, same=0.22, apart=0.45, vote=1.5),
+    Space(POSE, 16, 0.1, 0.65, 0.75, 0.8, variety=0.2, novel=0.01, same=0.8, apart=1.2),
+    Space(SHAPE, 255, 0.003, 0.15, 0.22, 0.25, variety=0.05, novel=0.01, same=0.25, apart=0.6, flat=True, vote=0.67),
+    Space(GENERAL, 2898, 0.0005, 0.45, 0.8, 0.97, 0.25, 0.03, 0.42, 1.0, angular=True, veto=tint_distance),
 )
-SPACES = {space.name: space for space in _TABLE}
+SPACES, BY_KIND = {space.name: space for space in _TABLE}, {space.kind: space.name for space in _TABLE}
 *PARTICULAR, WHOLE = SPACES
 
 
+def usable_spaces(views: Views) -> list[str]:
+    return [name for name, space in SPACES.items() if len(space.vectors(views)) >= _USABLE * len(views) > 0]
+
+
+def in_a_hand(view: Sample | Prototype) -> bool:
+    return HAND in view.vectors or POSE in view.vectors
+
+
 def main_space(views: Views) -> str | None:
-    """The most particular space that most of these pictures have a vector in."""
-    counts = Counter(space for view in views for space in view.vectors)
-    if counts[SHAPE] and counts[GENERAL] and spread(SPACES[SHAPE].vectors(views)) > _LOOSEST_PRINT:
-        counts[SHAPE] = 0
-    most = (space for space in SPACES if counts[space] >= _MAJORITY * len(views) > 0)
-    return next(most, max(counts, key=counts.__getitem__, default=None))
+    """The space that most of these pictures are best taken for."""
+    votes = dict.fromkeys(SPACES, 0.0)
+    for view in views:
+        # Pictures from 0.1.1 do not say their kind.
+        name = BY_KIND.get(view.kind or "") or next((name for name in SPACES if name in view.vectors), "")
+        if name in view.vectors:
+            votes[name] += _HELD_VOTE if name == GENERAL and in_a_hand(view) else SPACES[name].vote
+    if votes[SHAPE] and SPACES[GENERAL].vectors(views) and spread(SPACES[SHAPE].vectors(views)) > _LOOSEST_PRINT:
+        votes[SHAPE], votes[GENERAL] = 0, votes[GENERAL] + votes[SHAPE] / SPACES[SHAPE].vote
+    if len(SPACES[POSE].vectors(views)) >= _WITH_A_BODY * len(views) and votes[POSE]:  # hands that are seldom read
+        votes = {name: n for name, n in votes.items() if len(SPACES[name].vectors(views)) >= _WITH_A_BODY * len(views)}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
 def spread(vectors: Sequence[NDArray[Any]]) -> float:

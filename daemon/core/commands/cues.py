@@ -1,7 +1,8 @@
 """The commands that name and edit cues."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from daemon.common.answers import Answer
 from daemon.common.errors import Refusal
 from daemon.common.names import typed_name
 from daemon.core.command import Command
@@ -55,3 +56,32 @@ class Forget(Command, verb="forget"):
     def run(self, robot: "Robot", now: float) -> None:
         robot.persistence.wipe(robot.cues.forget(robot.cues.number(self.cue)))
         robot.undo.forbid()
+
+
+class SetKind(Command, verb="kind"):
+    """Say which kind a cue is: one of its `kinds` in status. With no kind, the robot decides again."""
+
+    cue: str
+    kind: str | None = None
+
+    def run(self, robot: "Robot", now: float) -> None:
+        robot.cues.set_kind(robot.cues.number(self.cue), self.kind)
+
+
+class ForgetExample(Command, verb="forget-example"):
+    """Delete one of a cue's examples, counted from 1. The later ones move up."""
+
+    cue: str
+    example: int
+
+    def run(self, robot: "Robot", now: float) -> None:
+        robot.persistence.wipe(robot.cues.forget_example(robot.cues.number(self.cue), self.example))
+
+
+class AddCues(Command, verb="teach", listed=False):
+    """Add the cues of learning that has been read from an export, and checked."""
+
+    learning: dict[str, Any]
+
+    def run(self, robot: "Robot", now: float) -> Answer:
+        return {"cues": robot.cues.add(self.learning)}

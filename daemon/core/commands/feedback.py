@@ -20,7 +20,7 @@ class Feedback:
         return robot.undo.allow("otp", robot.cues.feedback(self.verb, self.trial, now))
 
     def subject(self, robot: "Robot") -> object:
-        return robot.cues.learner.trainer.count, robot.soda.steps
+        return robot.cues.learner.trainer.count, robot.cues.decisions, robot.soda.steps
 
 
 class Reward(Feedback, Command, verb="reward"):
@@ -30,7 +30,7 @@ class Reward(Feedback, Command, verb="reward"):
 
 
 class Punish(Feedback, Command, verb="punish"):
-    """Punish that trial, or the latest. In SODA's modes, punish the last move."""
+    """Punish that trial, or the latest. In perform, "that was not the cue". In SODA's modes, punish the last move."""
 
     trial: int | None = None
 

@@ -19,6 +19,7 @@ from daemon.config.file import ConfigFile
 from daemon.config.model import Config
 from daemon.config.settings import Settings
 from daemon.core.command import Request
+from daemon.core.commands.cues import AddCues
 from daemon.core.commands.parsing import read_request
 from daemon.core.commands.system import Import
 from daemon.core.devices import camera_of
@@ -136,12 +137,12 @@ class LocalClient:
         return link(page, token)
 
     def import_file(self, path: Path) -> Answer:
-        if self.running():
-            return json.loads(self._daemon("PUT", "/learning", export_bytes(path)))
-        self._target.require_state(may_create=True)
-        if not (answer := self._directly(Request(Import(read_export(path)))))["ok"]:
-            raise Refusal(answer["error"])
-        return answer
+        return self._hand_over(path, "/learning", Import)
+
+    def add_cues(self, learning: Sections) -> Answer:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_export(path := Path(scratch, "cues"), learning)
+            return self._hand_over(path, "/cues", AddCues)
 
     def frames(self, count: int) -> list[Image]:
         if self.running():
@@ -159,6 +160,14 @@ class LocalClient:
 
     def _daemon(self, method: str, path: str, body: bytes | None = None) -> bytes:
         return ask_running_daemon(self._directory, method, path, body)
+
+    def _hand_over(self, export: Path, route: str, command: type[Import | AddCues]) -> Answer:
+        if self.running():
+            return json.loads(self._daemon("PUT", route, export_bytes(export)))
+        self._target.require_state(may_create=True)
+        if not (answer := self._directly(Request(command(read_export(export)))))["ok"]:
+            raise Refusal(answer["error"])
+        return answer
 
     def _directly(self, request: Request) -> Answer:
         with own_loop(self._settings) as loop:

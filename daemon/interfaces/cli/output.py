@@ -44,12 +44,12 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         lines.append(f"`otp resume` goes on with {status['resume']}; it waits because {status['waiting']}")
     if status["cue"]:
         lines.append(f"sees {status['cue']}")
+    if advice := status.get("advice"):  # a robot of 0.1.1 gives none, and no kinds
+        lines.append(advice)
     if trial := status["trial"]:
         lines.append(f"trial {trial['trial']}: tried {trial['action']} on {trial['cue']}")
     if status["cues"]:
-        lines += columns(
-            [["CUE", "ACTION", ""], *([c["name"], c["action"] or "-", _cue_note(c)] for c in status["cues"])]
-        )
+        lines += columns([["CUE", "ACTION", "KIND", ""], *map(_cue_row, status["cues"])])
     if (soda := status["soda"]) and soda["steps"]:
         rate = "" if soda["success_rate"] is None else f", {soda['success_rate']:.0%} success"
         if soda.get("mean_return") is not None:  # a robot of 0.1.1 has no such key
@@ -63,6 +63,7 @@ def status_lines(status: dict[str, Any]) -> list[str]:
     return lines + [f"{part}: {fault}" for part, fault in status["health"].items() if fault != "ok"]
 
 
-def _cue_note(cue: dict[str, Any]) -> str:
+def _cue_row(cue: dict[str, Any]) -> list[str]:
     notes = ["learned"] * cue["learned"] + ["show it for longer"] * (not cue["seen_enough"])
-    return ", ".join(notes + [f"too like {cue['too_alike']}"] * bool(cue["too_alike"]))
+    notes += [f"too like {cue['too_alike']}"] * bool(cue["too_alike"])
+    return [cue["name"], cue["action"] or "-", cue.get("kind", ""), ", ".join(notes)]

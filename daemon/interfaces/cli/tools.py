@@ -86,11 +86,21 @@ def fetch_models(verb: str, folder: Path | None, config: Path | None, as_json: b
 
 @subcommand("try-cues", Argument(["teach"], type=PATH), Argument(["test"], type=PATH))
 def try_cues(teach: Path, test: Path, config: Path | None, as_json: bool) -> None:
-    """Teach the recogniser from TEACH/<cue>/*, then judge every picture under TEST."""
+    """Teach the recogniser from TEACH/<cue>/*, then judge every picture and clip under TEST."""
     from daemon.interfaces.cli.try_cues import try_cues
     from daemon.wiring import load_config
 
     sys.exit(0 if try_cues(load_config(config), teach, test, as_json) else 1)
+
+
+@subcommand("teach", Argument(["folder"], type=PATH))
+def teach(folder: Path, config: Path | None, as_json: bool) -> None:
+    """Add the pictures and clips in FOLDER/<cue>/ to the robot's cues, whether it runs or not."""
+    from daemon.interfaces.cli.teach import teach
+
+    answer = teach(read_config(config), folder)
+    say(as_json, answer, *(f"{cue['name']}: {cue['kind']}, {cue['pictures']} examples" for cue in answer["cues"]))
+    sys.exit(1 if answer["not_learned"] else 0)
 
 
 @subcommand(
@@ -201,5 +211,5 @@ def halt(config: Path | None, as_json: bool) -> None:
     say(as_json, {"ok": True, "halted": halted}, "halted" if halted else "there is no physical base")
 
 
-TOOLS = [run, demo, page, check, doctor, fetch_models, try_cues, learn, evaluate, report]
+TOOLS = [run, demo, page, check, doctor, fetch_models, try_cues, teach, learn, evaluate, report]
 TOOLS += [export, import_file, calibrate, emulate, halt]

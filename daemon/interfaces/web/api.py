@@ -87,7 +87,10 @@ class Api:
     async def _picture(self, request: web.Request) -> web.Response:
         gallery = self._loop.view.gallery
         media = gallery[find("cue", request.query.get("cue", ""), gallery)]
-        return web.Response(body=media.files[0], content_type=media.content_type)
+        examples = {str(number): file for number, file in enumerate(media.files, 1)}
+        return web.Response(
+            body=examples[find("example", request.query.get("example", "1"), examples)], content_type=media.content_type
+        )
 
     async def _command(self, request: web.Request) -> web.Response:
         asked = read_request(request.match_info["verb"], await request.read())

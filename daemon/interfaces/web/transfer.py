@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ from aiohttp import web
 
 from daemon.common.errors import Refusal
 from daemon.core.command import Request
+from daemon.core.commands.cues import AddCues
 from daemon.core.commands.system import Import
 from daemon.core.loop import Loop
 from daemon.interfaces.web.api import answer_response
@@ -21,7 +23,12 @@ class Transfer:
         self._loop = loop
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.get("/learning", self._export), web.put("/learning", self._import), web.get("/frame", self._frame)]
+        return [
+            web.get("/learning", self._export),
+            web.put("/learning", partial(self._take, Import)),
+            web.put("/cues", partial(self._take, AddCues)),
+            web.get("/frame", self._frame),
+        ]
 
     async def _export(self, _: web.Request) -> web.Response:
         learning = await asyncio.wrap_future(self._loop.export_learning())
@@ -29,7 +36,7 @@ class Transfer:
             await asyncio.to_thread(write_export, path := Path(scratch, "export"), learning)
             return web.Response(body=await asyncio.to_thread(path.read_bytes))
 
-    async def _import(self, request: web.Request) -> web.Response:
+    async def _take(self, command: type[Import | AddCues], request: web.Request) -> web.Response:
         if request.content_length is None:
             raise Refusal("an import needs a Content-Length")
         check_size(request.content_length)
@@ -38,7 +45,7 @@ class Transfer:
                 upload.write(chunk)
             upload.flush()
             learning = await asyncio.to_thread(read_export, Path(upload.name))
-        return answer_response(await asyncio.wrap_future(self._loop.ask(Request(Import(learning)))))
+        return answer_response(await asyncio.wrap_future(self._loop.ask(Request(command(learning)))))
 
     async def _frame(self, _: web.Request) -> web.Response:
         camera = self._loop.devices.camera

@@ -11,9 +11,9 @@ const element = (tag, properties, ...children) => {
 
 const HINTS = {
   idle: "To teach: Observe to show it cues, Train to give each an action, then Perform.",
-  observe: "Let it see the empty scene. Then hold up one cue for three seconds, take it away, and show the next.",
+  observe: "Let it see the empty scene. Then hold one cue for three seconds, or make a motion three times. Rest, and show the next.",
   train: "Hold up a cue. The robot tries an action: answer Good or No, until the cue is marked learned.",
-  perform: "Show a cue, and the robot does what it learned.",
+  perform: "Show a cue, and the robot does what it learned. If it acts on something that was no cue, answer No.",
   babble: "It moves about to map its sensors.",
   options: "It learns to move between the places on its map.",
   task: "It practises the task.",
@@ -60,7 +60,7 @@ function fill(select, values, chosen, blank) {
 function cueCard(name) {
   const card = $("#cue").content.firstElementChild.cloneNode(true);
   card.dataset.cue = $(".rename", card).value = name;
-  $("img", card).src = `api/picture?${new URLSearchParams({ cue: name })}`;
+  $(".kind", card).onchange = ({ target }) => send("kind", { cue: name, kind: target.value });
   $(".rename", card).onchange = async ({ target }) => {
     if (!(await send("rename", { cue: name, name: target.value })).ok) target.value = name;
   };
@@ -73,6 +73,32 @@ function cueCard(name) {
   return card;
 }
 
+// The count is in the address, so that a picture is fetched again once the examples have moved up.
+function drawExamples(card, { name, kind, kinds, pictures }) {
+  const address = (example) => `api/picture?${new URLSearchParams({ cue: name, example, of: pictures })}`;
+  const button = (_, index) =>
+    element(
+      "button",
+      { onclick: () => confirm(`Delete this example of “${name}”?`) && send("forget-example", { cue: name, example: index + 1 }) },
+      element("img", { src: address(index + 1), alt: `Example ${index + 1}` }),
+      "Delete",
+    );
+  const more = $(".more", card);
+  const drawButtons = () => {
+    const length = more.ariaExpanded === "true" ? pictures : 0;
+    if ($(".examples", card).children.length !== length) $(".examples", card).replaceChildren(...Array.from({ length }, button));
+  };
+  more.textContent = `${pictures} example${pictures > 1 ? "s" : ""}`;
+  more.onclick = () => {
+    more.ariaExpanded = more.ariaExpanded !== "true";
+    drawButtons();
+  };
+  more.parentElement.hidden = !kinds.length;
+  fill($(".kind", card), kinds, kind);
+  $("img", card).src = address(1);
+  drawButtons();
+}
+
 function drawCues({ cues, actions }) {
   const names = cues.map((cue) => cue.name);
   const cards = new Map([...$("#cues").children].map((card) => [card.dataset.cue, card]));
@@ -82,6 +108,7 @@ function drawCues({ cues, actions }) {
     const card = cards.get(cue.name) ?? $("#cues").appendChild(cueCard(cue.name));
     fill($(".assign", card), actions, cue.action, "No action yet");
     fill($(".merge", card), names.filter((name) => name !== cue.name), null, "Merge into…");
+    drawExamples(card, cue);
     const progress = cue.learned ? "Learned" : cue.seen_enough ? "Ready to train" : "Show it for longer";
     $("small", card).textContent = progress + (cue.too_alike ? `. Too like “${cue.too_alike}”` : "");
   }
@@ -90,7 +117,7 @@ function drawCues({ cues, actions }) {
 function caption({ status, performed }) {
   if (status.trial) return `${status.trial.cue}: ${status.trial.action}?`;
   if (status.mode === "perform" && status.cue && performed) return `${status.cue} → ${performed}`;
-  return status.cue ?? (status.naming ? `Show “${status.naming}”` : "");
+  return status.cue ?? status.advice ?? (status.naming ? `Show “${status.naming}”` : "");
 }
 
 function draw() {

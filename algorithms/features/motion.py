@@ -1,0 +1,218 @@
+"""Cutting the stream of looks at a person into motions.
+
+A motion begins when a raised hand moves, and is over when the hands have been down or still for a while. Raising the
+hand beforehand and lowering it afterwards are no part of it.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from algorithms.features.network import Points
+from algorithms.features.person import Person
+from algorithms.features.posture import WAIST
+
+# A track has a row for each step and arm. Places are on the body (see `posture`), or in the picture for a close-up.
+STEP_SECONDS, LONGEST_SECONDS = 0.1, 4.5
+RAISED, READ, ON_BODY, PLACE, SHAPE = 0, 1, 2, slice(3, 5), slice(5, 14)
+FINGERS, COLUMNS = slice(5, 10), 14
+SHAPE_WEIGHT = 0.45  # shoulder widths that count as much as a palm length of finger
+
+_WINDOW_PER_WIDTH = 0.5  # a close-up hand's window is really 0.85 shoulder widths, but such a hand is held less still
+_JITTER, _JITTER_FAR, _DRIFT = 0.02, 0.03, 0.15  # shoulder widths, the last in a second; an unread hand is noisier
+_LEAST_EXTENT, _LEAST_EXTENT_FAR, _LEAST_STEPS = 0.15, 0.4, 3
+_TRANSIT_SPEED, _TRANSIT_STEPS = 0.9, 6  # of a hand on its way up or down
+_DROPPING_SPEED = 1.8
+_FORMING_SECONDS = 0.9
+_BOLD_EXTENT, _BOLD_FINGER = 0.4, 0.35  # shoulder widths; palm lengths
+_PAUSE_SECONDS = 0.18  # the motion may have ended
+_OVER_WHEN_STILL, _OVER_WHEN_DOWN = 0.9, 0.5  # a slow wave rests at each end, and a circle may dip below the waist
+_LONG_SECONDS, _SECONDS_BETWEEN_REPORTS = 1.8, 0.28  # one that goes on is reported before it ends
+_LATE_LOOK = 0.26  # the tracker would have looked by now, had anything changed
+_LARGEST_VALUE = 1000
+_JUMP_SECONDS = 1.0  # a gap in the video
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    start: float
+    end: float
+    track: Points  # steps x 2 arms x COLUMNS
+    trails: list[Points]  # of the raised hands, in the frame's pixels
+    deliberate: float  # the share of its looks that were unlike daily life
+    faint: bool  # too slight to tell from holding still: it may be likened to a cue, but never taken for one
+    forms: bool  # it is brief and comes straight after raising the hand, so it may only be the forming of a still cue
+    over: bool  # otherwise it is the motion so far, which may go on
+
+
+@dataclass(frozen=True)
+class _Look:
+    time: float
+    arms: Points
+    pixels: Points  # of each hand
+    deliberate: bool
+
+
+class MotionSegmenter:
+    def __init__(self) -> None:
+        self._looks: deque[_Look] = deque()
+        self._person: Person | None = None
+        self._now = self._moved = self._raised = self._reported = -math.inf
+        self._from_below = False
+        self._close_up_unit = 1.0
+
+    @property
+    def busy(self) -> bool:
+        """Whether a motion may be under way."""
+        return self._moved > -math.inf
+
+    def update(self, person: Person | None, now: float) -> Motion | None:
+        """The motion, each time that it may have ended, and now and then while it goes on."""
+        last, self._person = self._person, person
+        jumped, self._now = not 0 <= now - self._now < _JUMP_SECONDS, now
+        if jumped or (person and self._looks and bool(person.posture) != self._looks[-1].arms[0, ON_BODY]):
+            if motion := self.finish():
+                return motion
+        elif person is last and self._looks and now - self._looks[-1].time < _LATE_LOOK:
+            return None
+        look = self._look(person, now)
+        up = bool(look and look.arms[:, RAISED].any())
+        if look and (up or self._looks):
+            if not self._looks:
+                self._from_below = last is not None and not last.showing
+            elif up and _moves(self._looks[-1], look):
+                self._moved = now
+            self._add(look)
+        self._raised = now if up else self._raised
+        if not self._looks:
+            return None
+        if now - self._raised >= _OVER_WHEN_DOWN or (self.busy and now - self._moved >= _OVER_WHEN_STILL):
+            return self.finish()
+        paused = (not up or now - self._moved >= _PAUSE_SECONDS or self._dropping) and self._reported <= self._moved
+        going_on = now - self._looks[0].time >= _LONG_SECONDS and now - self._reported >= _SECONDS_BETWEEN_REPORTS
+        if self.busy and (paused or going_on):
+            self._reported = now
+            return self._motion(over=False)
+        return None
+
+    def finish(self) -> Motion | None:
+        """End whatever is under way."""
+        motion = self._motion(over=True) if self.busy else None
+        self._looks.clear()
+        self._moved = -math.inf
+        return motion
+
+    @property
+    def _dropping(self) -> bool:
+        """Whether a hand is plainly on its way down."""
+        if len(self._looks) < 2:
+            return False
+        before, after = self._looks[-2], self._looks[-1]
+        falls = (after.arms - before.arms)[:, PLACE][:, 1] * before.arms[:, RAISED]
+        return bool(falls.max() > _DROPPING_SPEED * (after.time - before.time))
+
+    def _add(self, look: _Look) -> None:
+        self._looks.append(look)
+        kept = LONGEST_SECONDS if self.busy else _LATE_LOOK
+        while len(self._looks) > 2 and look.time - self._looks[0].time > kept:
+            self._looks.popleft()
+            self._from_below = False
+
+    def _look(self, person: Person | None, now: float) -> _Look | None:
+        if person is None:
+            return None
+        arms, posture, hands = np.zeros((2, COLUMNS)), person.posture, person.hands
+        middles = np.array([hand.joints.mean(axis=0) for hand in hands]).reshape(-1, 2)
+        pixels = posture.palms.copy() if posture else np.zeros((2, 2))
+        if posture:
+            sides, places = posture.arms_of(hands), posture.place(middles)
+            arms[:, ON_BODY], arms[:, PLACE] = 1, posture.place(posture.palms)
+            arms[posture.unread(hands) if person.showing else [], RAISED] = 1
+        else:
+            if not self._looks:
+                self._close_up_unit = hands[0].window().side / _WINDOW_PER_WIDTH
+            sides = [1] if len(hands) == 1 else np.argsort(-middles[:, 0]).tolist()
+            places = middles / self._close_up_unit
+        for side, hand, place in zip(sides, hands, places, strict=True):
+            arms[side, [RAISED, READ]], arms[side, PLACE], arms[side, SHAPE] = 1, place, hand.shape()
+        pixels[sides] = middles
+        return _Look(now, arms, pixels, person.deliberate)
+
+    def _motion(self, over: bool) -> Motion | None:
+        looks = [look for look in self._looks if look.time <= self._raised]
+        if len(looks) < 2:
+            return None
+        times = np.arange(looks[0].time, looks[-1].time + STEP_SECONDS / 2, STEP_SECONDS)
+        track = _resampled(looks, times)
+        first, last = _without_transit(track, self._from_below, lowered=self._raised < self._now or self._dropping)
+        moves = [(a.time, b.time) for a, b in pairwise(looks) if _moves(a, b)]
+        moves = [(start, end) for start, end in moves if times[first] < (start + end) / 2 < times[last]]
+        start, end = (moves[0][0], moves[-1][1]) if moves else (math.inf, -math.inf)
+        kept = np.flatnonzero((times > start - STEP_SECONDS / 2) & (times < end + STEP_SECONDS / 2))
+        least = _LEAST_EXTENT if track[kept, :, READ].any() else _LEAST_EXTENT_FAR
+        if faint := len(kept) < _LEAST_STEPS or extent(track[kept]) < least:
+            kept = np.arange(first, last + 1) if last - first + 1 >= _LEAST_STEPS else np.arange(len(track))
+        if len(kept) < _LEAST_STEPS:
+            return None
+        track, times = track[kept], times[kept]
+        deliberate = float(np.mean([look.deliberate for look in looks]))
+        forms = self._from_below and bool(times[-1] - looks[0].time < _FORMING_SECONDS)
+        during = [look for look in looks if times[0] - STEP_SECONDS <= look.time <= times[-1] + STEP_SECONDS]
+        trails = [np.array([look.pixels[side] for look in during if look.arms[side, RAISED]]) for side in (0, 1)]
+        trails = [trail for trail in trails if len(trail) > 1]
+        return Motion(float(times[0]), float(times[-1]), track, trails, deliberate, faint, forms, over)
+
+
+def is_track(values: Points) -> bool:
+    """Whether these could be a track's numbers, in a row."""
+    steps, left_over = divmod(len(values), 2 * COLUMNS)
+    if left_over or not _LEAST_STEPS <= steps <= 2 * LONGEST_SECONDS / STEP_SECONDS:
+        return False
+    return bool(np.abs(values).max() <= _LARGEST_VALUE and values.reshape(-1, COLUMNS)[:, : PLACE.start].min() >= 0)
+
+
+def _moves(before: _Look, after: _Look) -> bool:
+    """Whether a raised hand changes its place or shape."""
+    both, change = np.minimum(before.arms, after.arms), after.arms - before.arms
+    reshaping = SHAPE_WEIGHT * np.linalg.norm(change[:, SHAPE], axis=1) * both[:, READ]
+    least = np.where(both[:, READ], _JITTER, _JITTER_FAR) + _DRIFT * (after.time - before.time)
+    return bool((np.hypot(np.linalg.norm(change[:, PLACE], axis=1), reshaping) * both[:, RAISED] > least).any())
+
+
+def is_bold(track: Points) -> bool:
+    """Whether it is more than the wobble of a hand that is meant to be still."""
+    return extent(track) > _BOLD_EXTENT or bool(np.ptp(track[..., FINGERS], axis=0).max() > _BOLD_FINGER)
+
+
+def extent(track: Points) -> float:
+    """How far the raised hands range, in place and shape."""
+    ranges = [0.0]
+    for arm in track.swapaxes(0, 1):
+        if arm[:, RAISED].mean() > 0.5:
+            points = np.column_stack([arm[:, PLACE], SHAPE_WEIGHT * arm[:, SHAPE]])
+            ranges.append(np.linalg.norm(points[:, None] - points, axis=-1).max())
+    return max(ranges)
+
+
+def _resampled(looks: list[_Look], times: Points) -> Points:
+    """At even steps. A hand's shape is carried across the looks in which it was too blurred to read."""
+    seen_at, arms = np.array([look.time for look in looks]), np.array([look.arms for look in looks])
+    track = np.zeros((len(times), 2, COLUMNS))
+    for side, column in np.ndindex(2, COLUMNS):
+        known = arms[:, side, READ] > 0 if column >= SHAPE.start or not arms[0, 0, ON_BODY] else seen_at >= seen_at[0]
+        known = known | (column <= READ)
+        if known.any():
+            track[:, side, column] = np.interp(times, seen_at[known], arms[known, side, column])
+    return track.clip(-_LARGEST_VALUE, _LARGEST_VALUE)
+
+
+def _without_transit(track: Points, from_below: bool, lowered: bool) -> tuple[int, int]:
+    """The first and last steps that are not the hands' way up or down."""
+    heights = np.where(track[..., RAISED] > 0, track[..., PLACE][..., 1], WAIST)
+    falls = np.diff(heights, axis=0) / STEP_SECONDS
+    rising, falling = falls.min(axis=1) < -_TRANSIT_SPEED, falls.max(axis=1) > _TRANSIT_SPEED
+    first = int(np.cumprod(rising[:_TRANSIT_STEPS]).sum()) if from_below else 0
+    return first, len(track) - 1 - (int(np.cumprod(falling[::-1][:_TRANSIT_STEPS]).sum()) if lowered else 0)

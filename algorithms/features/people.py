@@ -1,0 +1,109 @@
+"""Following people and their raised hands, at the least cost for each frame."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from algorithms.features.figure import motion
+from algorithms.features.hands import HandFinder, distinct
+from algorithms.features.image import Image, crop, widened
+from algorithms.features.person import Person, describe
+from algorithms.features.pose import PoseFinder
+from algorithms.features.posture import Posture
+from algorithms.features.search import Search
+from algorithms.features.tracks import Track, foremost, held_up, with_raised
+
+# Seconds between looks. Each is just under a round number, so that a camera's jitter does not cost a frame.
+_SHOWING_PERIOD, _IDLE_PERIOD, _AWAY_PERIOD = 0.09, 0.18, 0.38
+_BODY_PERIOD, _SETTLED_BODY_PERIOD = 0.28, 0.58  # for the body of somebody whose hands are tracked
+_CASUAL_WRISTS_PERIOD = 0.38  # for hands that could not be read, and that only seem to be busy with something
+_JUMPED = 0.15  # of its window: a body that moved further is measured again
+_COMPARED_SIDE = 40  # pixels, to tell whether a body or a hand has changed
+
+
+class PersonTracker:
+    """Follows up to three people and a close-up hand, and reports whoever shows something."""
+
+    def __init__(self, hands: HandFinder, poses: PoseFinder) -> None:
+        self._hands, self._poses = hands, poses
+        self.restart()
+
+    def restart(self) -> None:
+        """The next frame shows another scene."""
+        self._tracks: list[Track] = []
+        self._search = Search(self._hands, self._poses)
+        self._shape: tuple[int, ...] = ()
+        self._searched = -math.inf
+
+    def look(self, image: Image) -> Person | None:
+        """See one picture, with no memory of others."""
+        person = foremost(self._search.everywhere(image))
+        return person and replace(person, steady=True)
+
+    def follow(self, image: Image, now: float) -> Person | None:
+        """See the next frame of a video. Where it need not look again, this is the very Person it gave last."""
+        if self._shape != image.shape or now < self._searched:
+            self.restart()
+        self._shape, before = image.shape, self._found()
+        self._tracks = [track for track in self._tracks if self._update(track, image, now)]
+        if lost := self._found() < before:
+            self._search.again()
+        if lost or now - self._searched >= _IDLE_PERIOD:
+            self._searched = now
+            self._search.carry_on(image, self._tracks, now)
+        return foremost(self._tracks)
+
+    def _found(self) -> int:
+        """Bodies, and hands that no wrist would lead back to."""
+        return sum(1 if track.person.posture else len(track.person.hands) for track in self._tracks)
+
+    def _update(self, track: Track, image: Image, now: float) -> bool:
+        """Whether it is still there."""
+        last, posture = track.person, track.person.posture
+        if now - last.time < _period(track, now):
+            return True
+        boxes = [widened(last.box, 0.1), *(widened(hand.box(image), 0.3) for hand in last.hands)]
+        same = image is track.image or not any(_changed(crop(image, box), crop(track.image, box)) for box in boxes)
+        if same and not (posture and track.body_time < track.moved):
+            if not last.steady:
+                track.renew(replace(last, time=now), track.image)
+            return True
+        hands = distinct(self._hands.track(image, hand) for hand in last.hands)
+        body_due = now - track.body_time >= (_SETTLED_BODY_PERIOD if track.settled(now) else _BODY_PERIOD)
+        if posture and (same or body_due or len(hands) < max(1, len(last.hands))):
+            posture, track.body_time = self._track_body(image, posture), now
+            casual = last.showing and not last.deliberate and now - track.wrists_tried < _CASUAL_WRISTS_PERIOD
+            if posture and not (casual and not last.hands):
+                hands, track.wrists_tried = with_raised(self._hands, image, posture, hands), now
+        hands = held_up(image, posture, hands)
+        if posture or hands:
+            track.renew(describe(image, posture, hands, now), image)
+        return bool(posture or hands)
+
+    def _track_body(self, image: Image, last: Posture) -> Posture | None:
+        pose = self._poses.measure(image, window := last.pose.window)
+        if pose and window.offset(pose.window) > _JUMPED:
+            pose = self._poses.measure(image, pose.window)
+        return Posture(pose, image.shape) if pose else None
+
+
+def _period(track: Track, now: float) -> float:
+    person = track.person
+    just_raised = now - track.since < _AWAY_PERIOD
+    if person.showing and not track.settled(now) and (person.deliberate or person.hands or just_raised):
+        return _SHOWING_PERIOD
+    return _IDLE_PERIOD if person.posture is None or person.posture.attentive else _AWAY_PERIOD
+
+
+def _changed(part: Image, before: Image) -> bool:
+    return motion(_small(part), _small(before)) is not None
+
+
+def _small(part: Image) -> Image:
+    """Shrunk by a whole factor, which is quick and smooths the sensor's noise away."""
+    factor = max(2, min(part.shape[:2]) // _COMPARED_SIDE)
+    rows, columns = max(1, part.shape[0] // factor), max(1, part.shape[1] // factor)
+    whole = part[: rows * factor, : columns * factor]
+    return np.asarray(cv2.blur(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), (3, 3)), np.uint8)

@@ -1,0 +1,152 @@
+"""What a person's joints say: which arms are raised, whether they face the camera, and a vector of the pose.
+
+Places are in the body's own frame: from between the shoulders, with y towards the hips, in shoulder widths.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from algorithms.features.hands import Hand
+from algorithms.features.image import Box, Vector
+from algorithms.features.network import Points, around
+from algorithms.features.pose import Pose
+
+# The pose model's joints. In each pair the person's own left comes first.
+NOSE, EYES, EARS = 0, [2, 5], [7, 8]
+SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26]
+_LITTLE_FINGERS, _INDEX_FINGERS = [17, 18], [19, 20]
+_OUTWARDS = np.array([[1, 1], [-1, 1]])  # makes x grow away from the body, for either arm
+
+_WIDTH_PER_TORSO = 0.6  # stands in for the shoulders' width when they are seen aslant
+_VISIBLE = 0.5
+_SURELY_PRESENT, _CERTAINLY_PRESENT = 0.9, 0.99
+_MOST_LEAN, _MOST_YAW = math.radians(35), math.radians(55)
+WAIST = 1.05  # a hand above this is raised
+_CHEST = 0.7
+_SPREAD_WRIST, _SPREAD_ELBOW = 1.2, 0.92  # further out than hanging arms go
+_JOINED_WRISTS, _CLASPED = 0.85, 0.3
+_WIDE_WRIST, _WIDE_ELBOW, _OVERHEAD = 1.3, (0.95, 0.55), -0.85  # where the arm says more than the hand does
+_SHOULDER_HIGH, _HEAD_HIGH = 0.05, -0.3
+_REACHING = 0.85  # an arm that looks this short, of its 1.5, is seen end on
+_AT_FACE = 0.5  # a hand this near the nose is eating, telephoning or propping the chin
+_DIRECTION_WEIGHT, _FORESHORTENED = 0.6, 0.35  # a limb that looks shorter than this has no clear direction
+_SEATED_THIGH = 0.65  # of its length, a thigh drops less than this when sitting
+
+
+class Posture:
+    def __init__(self, pose: Pose, frame_shape: tuple[int, ...]) -> None:
+        self.pose, joints = pose, pose.joints
+        self._frame_shape = frame_shape
+        self._seen = (pose.visibility > _VISIBLE) & ((joints >= 0) & (joints < frame_shape[1::-1])).all(axis=1)
+        self._origin = joints[SHOULDERS].mean(axis=0)
+        across, down = joints[SHOULDERS[0]] - joints[SHOULDERS[1]], joints[HIPS].mean(axis=0) - self._origin
+        self.size = max(math.hypot(*across), _WIDTH_PER_TORSO * math.hypot(*down), 1.0)  # in pixels
+        self._lean = math.atan2(-down[0], down[1])
+        cos, sin = math.cos(self._lean), math.sin(self._lean)
+        self._axes = np.array([[cos, -sin], [sin, cos]]) / self.size
+        self.joints = self.place(joints)
+        self.palms = (2 * joints[_INDEX_FINGERS] + joints[_LITTLE_FINGERS]) / 3  # in pixels
+
+    def place(self, pixels: Points) -> Points:
+        return (pixels - self._origin) @ self._axes
+
+    @property
+    def attentive(self) -> bool:
+        """Upright, and turned towards the camera."""
+        across = self.pose.skeleton[SHOULDERS[0]] - self.pose.skeleton[SHOULDERS[1]]
+        facing = abs(math.atan2(across[2], across[0])) < _MOST_YAW and self.joints[SHOULDERS[0], 0] > 0
+        return bool(facing and abs(self._lean) < _MOST_LEAN and self.pose.presence > _SURELY_PRESENT)
+
+    @property
+    def real(self) -> bool:
+        """Surely a person, whichever way they face. The bodies that the model sees in objects and fists are crooked."""
+        standing = abs(self._lean) < _MOST_LEAN and self._seen[[*SHOULDERS, *HIPS, *KNEES]].all()
+        return bool(self.attentive or (standing and self.pose.presence > _CERTAINLY_PRESENT))
+
+    @property
+    def near(self) -> bool:
+        """Seen only from the waist up, where the pose model often misses a raised hand."""
+        return not self._seen[HIPS].any()
+
+    @property
+    def raised(self) -> list[int]:
+        """The arms whose hands are above the waist, the higher first."""
+        heights = self.place(self.palms)[:, 1]
+        return [int(arm) for arm in np.argsort(heights) if heights[arm] < WAIST and self._seen[WRISTS[arm]]]
+
+    def arms_of(self, hands: Sequence[Hand]) -> list[int]:
+        """The arm that each hand is on."""
+        gaps = np.array([np.linalg.norm(self.palms - hand.middle, axis=1) for hand in hands]).reshape(-1, 2)
+        if len(hands) == 2:
+            return [0, 1] if np.trace(gaps) <= np.trace(gaps[::-1]) else [1, 0]
+        return gaps.argmin(axis=1).tolist()
+
+    def unread(self, hands: Sequence[Hand], guesses: bool = False) -> list[int]:
+        """The raised arms whose hands are not among these. A wrist without its elbow is often a guess."""
+        read = self.arms_of(hands)
+        return [arm for arm in self.raised if arm not in read and (guesses or self._seen[ELBOWS[arm]])]
+
+    @property
+    def posed(self) -> bool:
+        """Whether the arms do anything but hang, or lie in the lap."""
+        if self.unread([]):
+            return True
+        joined = self._seen[WRISTS].all() and np.subtract(*self.joints[WRISTS, 0]) < _JOINED_WRISTS
+        return bool(not self._seated and (joined or self._spread))
+
+    @property
+    def wide(self) -> bool:
+        """Whether an arm is held out or up, which people do to show a pose rather than a hand."""
+        (elbow_x, elbow_y), (wrist_x, wrist_y) = (self._outwards(pair).T for pair in (ELBOWS, WRISTS))
+        lifted = (elbow_x > _WIDE_ELBOW[0]) & (elbow_y < _WIDE_ELBOW[1]) & (wrist_y < _SHOULDER_HIGH)
+        lifted &= (wrist_x > _WIDE_ELBOW[0]) | (wrist_y < _HEAD_HIGH)  # a thumb down lifts the elbow too
+        return bool((self._seen[ELBOWS] & ((wrist_x > _WIDE_WRIST) | (wrist_y < _OVERHEAD) | lifted)).any())
+
+    @property
+    def reaching(self) -> bool:
+        """Whether an arm points at the camera."""
+        shoulders, elbows, wrists = (self.joints[pair] for pair in (SHOULDERS, ELBOWS, WRISTS))
+        lengths = np.linalg.norm(elbows - shoulders, axis=1) + np.linalg.norm(wrists - elbows, axis=1)
+        return bool((lengths[self.raised] < _REACHING).any())
+
+    @property
+    def clasped(self) -> bool:
+        """Whether the wrists are together, as when holding a book or a telephone."""
+        return bool(self._seen[WRISTS].all() and math.dist(*self.joints[WRISTS]) < _CLASPED)
+
+    def deliberate(self, palms: Points) -> bool:
+        """Whether this is unlike reading, eating, telephoning or folding one's hands. `palms` are the raised ones."""
+        ears, nose = self.joints[EARS], self.joints[NOSE]
+        if not ears[1, 0] < nose[0] < ears[0, 0]:  # looking away
+            return False
+        places = self.place(palms)
+        held_up = (places[:, 1] < _CHEST) & (np.linalg.norm(places - nose, axis=1) > _AT_FACE)
+        return bool(self.wide or held_up.any() or (self._spread and not self._seated))
+
+    def box(self) -> Box:
+        margin = 0.5 * self.size
+        return around(np.concatenate([self.pose.joints - margin, self.pose.joints + margin]), self._frame_shape)
+
+    def vector(self) -> Vector:
+        """Where the elbows and wrists are, and which way each upper arm and forearm points."""
+        shoulders, elbows, wrists = (self.joints[pair] for pair in (SHOULDERS, ELBOWS, WRISTS))
+        limbs = np.concatenate([elbows - shoulders, wrists - elbows])
+        directions = limbs / np.hypot(np.linalg.norm(limbs, axis=1, keepdims=True), _FORESHORTENED)
+        parts = elbows - shoulders, wrists - shoulders, _DIRECTION_WEIGHT * directions
+        return np.concatenate(parts, axis=None, dtype=np.float32)
+
+    @property
+    def _spread(self) -> bool:
+        wrists_out = self._seen[WRISTS] & (self._outwards(WRISTS)[:, 0] > _SPREAD_WRIST)
+        elbows_out = self._seen[ELBOWS] & (self._outwards(ELBOWS)[:, 0] > _SPREAD_ELBOW)
+        return bool((wrists_out | elbows_out).any())
+
+    @property
+    def _seated(self) -> bool:
+        thighs = self.pose.skeleton[KNEES] - self.pose.skeleton[HIPS]
+        return bool((self._seen[KNEES] & (thighs[:, 1] < _SEATED_THIGH * np.linalg.norm(thighs, axis=1))).any())
+
+    def _outwards(self, pair: list[int]) -> Points:
+        return self.joints[pair] * _OUTWARDS

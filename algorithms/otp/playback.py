@@ -1,0 +1,85 @@
+"""The learner with no daemon: photos and recorded video go through the same steps as a camera's frames."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from algorithms.features.frame import FrameFeatures, FrontEnd
+from algorithms.features.image import Image
+from algorithms.otp.learner import CueLearner, Decision
+from algorithms.otp.source import Match
+
+Clip = Iterable[tuple[float, Image]]  # each frame with its time in seconds
+
+_NOTHING_SEEN = "no cue can be seen"
+_BETWEEN_CLIPS = 10.0  # seconds, after which nothing is remembered of the last one
+
+
+class Player:
+    """Has a clock of its own, which only the frames move."""
+
+    def __init__(self, learner: CueLearner, front_end: FrontEnd) -> None:
+        self.learner, self.front_end, self.now = learner, front_end, 0.0
+
+    def teach(self, name: str, items: Iterable[Image | FrameFeatures | Clip]) -> str | None:
+        """Add photos and clips to the cue of that name. Gives the learner's advice if it learned nothing from them."""
+        learner, examples, photos, advice = self.learner, self.learner.examples, [], None
+        assert examples
+        for item in items:
+            if isinstance(item, np.ndarray | FrameFeatures):
+                photos.append(item if isinstance(item, FrameFeatures) else self.front_end.look(item))
+            else:
+                learner.name_showing(name)
+                self.play("observe", item, alone=True)
+                advice = learner.recogniser.advice or advice
+        if photos:
+            learner.name_showing(name)
+            assert learner.named
+            examples.add(learner.named, photos)
+            advice = learner.recogniser.advice or advice
+            learner.interrupt()
+        return None if learner.number(name) in learner.cues else advice or _NOTHING_SEEN
+
+    def teach_all(self, lessons: Mapping[str, Iterable[FrameFeatures | Clip]]) -> tuple[dict[int, str], dict[str, str]]:
+        """Gives the lesson that each cue stands for, and the advice on each lesson that taught nothing."""
+        learner = self.learner
+        if learner.examples:
+            advice = {name: why for name, items in lessons.items() if (why := self.teach(name, items))}
+            return {cue: learner.names[cue] for cue in learner.cues}, advice
+        frames = [[frame for item in items for frame in self._frames(item)] for items in lessons.values()]
+        names = {cue: list(lessons)[index] for cue, index in learner.recogniser.teach(frames).items()}
+        return names, {name: _NOTHING_SEEN for name in lessons if name not in names.values()}
+
+    def play(self, mode: str, clip: Clip, alone: bool = False) -> list[tuple[float, Decision]]:
+        """Each decision, with its time in the clip. A clip that stands `alone` has no bearing on the next."""
+        return [(time, decision) for time, decision in self._steps(mode, clip, alone) if decision]
+
+    def recognise(self, clip: Clip) -> tuple[int | None, Match | None]:
+        """The first cue that would act, and its closest match. With no such cue, the closest match of all."""
+        first, matches = None, list[Match]()
+        for _ in self._steps("perform", clip, alone=True):
+            first = first or self.learner.in_view
+            matches += self.learner.examples.matches() if self.learner.examples else []
+        own = [match for match in matches if not first or match.nearest == first.cue]
+        return first.cue if first else None, min(own, key=lambda match: match.distance, default=None)
+
+    def refit(self) -> None:
+        recogniser = self.learner.recogniser
+        if job := recogniser.job(self.front_end.layout):
+            recogniser.adopt(job(self.front_end))
+
+    def _frames(self, item: FrameFeatures | Clip) -> list[FrameFeatures]:
+        return [item] if isinstance(item, FrameFeatures) else [self.front_end.look(image) for _, image in item]
+
+    def _steps(self, mode: str, clip: Clip, alone: bool) -> Iterator[tuple[float, Decision | None]]:
+        learner, start, observing = self.learner, self.now + _BETWEEN_CLIPS * alone, mode == "observe"
+        for time, image in clip:
+            if not observing:  # which needs no classifier
+                self.refit()
+            self.now = start + time
+            frame = self.front_end.follow(image, learner.recogniser.request(observing), self.now)
+            yield time, getattr(learner, mode)(frame, self.now)
+        if alone:
+            learner.interrupt()
+            if learner.examples:
+                learner.examples.leave_scene()

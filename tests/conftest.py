@@ -31,7 +31,8 @@ def robot(tmp_path, broker, cleanup):
 
 @pytest.fixture(scope="session")
 def vision_models():
-    if absence := models.absence(models.default_folder(), (models.PALM, models.HAND, models.GENERAL)):
+    names = models.PALM, models.HAND, models.POSE_DETECTOR, models.POSE, models.GENERAL
+    if absence := models.absence(models.default_folder(), names):
         pytest.skip(absence)
 
 

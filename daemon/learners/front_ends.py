@@ -10,21 +10,21 @@ from algorithms.features.pose import PoseFinder
 from daemon.common import models
 from daemon.config.model import Config
 
+_PEOPLE_MODELS = models.PALM, models.HAND, models.POSE_DETECTOR, models.POSE
+
 
 class FrontEndPlan:
     """Knows the front end's layout and needs without loading a model."""
 
     def __init__(self, config: Config) -> None:
         self._paper, self._folder, kind = config.paper, config.models_folder, config.otp.front_end
-        self._hands = not config.paper and kind in ("auto", "hands")
+        self._people = not config.paper and kind in ("auto", "hands")
         self._general = not config.paper and kind in ("auto", "general")
         self._present = False
-        self.layout = ThresholdedPixels.layout if config.paper else layout(self._hands, self._general)
+        self.layout = ThresholdedPixels.layout if config.paper else layout(self._people, self._general)
 
     def absence(self) -> str | None:
-        names = (models.PALM, models.HAND, models.POSE_DETECTOR, models.POSE) * self._hands + (
-            models.GENERAL,
-        ) * self._general
+        names = _PEOPLE_MODELS * self._people + (models.GENERAL,) * self._general
         absence = None if self._present else models.absence(self._folder, names)
         self._present = absence is None  # status asks often
         return absence
@@ -33,7 +33,7 @@ class FrontEndPlan:
         if self._paper:
             return ThresholdedPixels()
         people = None
-        if self._hands:
+        if self._people:
             hands = HandFinder(self._model(models.PALM), self._model(models.HAND))
             people = PersonTracker(hands, PoseFinder(self._model(models.POSE_DETECTOR), self._model(models.POSE)))
         return FeatureExtractor(people, GeneralNetwork(self._model(models.GENERAL)) if self._general else None)

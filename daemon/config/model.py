@@ -40,7 +40,7 @@ class HomeAssistant(Section):
 class Otp(Section):
     feedback_seconds: float = key(3.0, "How long a trial waits for reward or punishment.", gt=0, le=600)
     front_end: Annotated[Literal["auto", "hands", "general", "shape"], AnyCase] = key(
-        "auto", "`auto` sees hands, cards and objects. `shape` sees cards, and needs no model."
+        "auto", "`auto` sees people (`hands`) and things (`general`). `shape` sees cards, and needs no model."
     )
     models: str | None = key(None, "The folder of vision models. Without it, `$OTP_MODELS` or the user's cache.")
 

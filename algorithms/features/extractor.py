@@ -32,7 +32,6 @@ _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_GLANCES = (
     0.19,
     0.59,
 )  # for things, beside a person: where one is likely, or not
-_SMALLEST_CARD_HOLDER = 60  # pixels across the shoulders: further away, a card is too small to read
 _SMALLEST_CARD_AT_REST = 0.08  # of the frame: beside a person who shows nothing, a smaller print is a shirt or a poster
 _MARGIN_ROUND_AN_OBJECT = 0.15  # as round anything that is new before a backdrop
 _MIDDLE_OF_THE_REACH = 0.25, 0.2, 0.75, 0.7  # where an object is, in the part of the frame round a person's hand
@@ -123,8 +122,7 @@ class FeatureExtractor:
         spaces = self._spaces if request.spaces is None else self._spaces & request.spaces
         frame = replace(frame, peopled=frame.peopled or bool(frame.body))
         maybe_ghost = frame.body and not frame.body.real and GENERAL in spaces
-        near = not frame.body or frame.body.size >= _SMALLEST_CARD_HOLDER or not frame.body.real
-        if not with_things or (frame.body and not (maybe_ghost or (near and SHAPE in spaces))):
+        if not with_things or (frame.body and not (maybe_ghost or SHAPE in spaces)):
             return self._with_person(frame, held, spaces, guessing=with_things)
         region = foreground(small, request.backdrops)
         picture = image if region is None else crop(image, region)

@@ -4,9 +4,10 @@ import pytest
 
 from algorithms.features.frame import FrameFeatures
 from algorithms.features.image import encode_picture, unit
-from algorithms.features.names import SHAPE
+from algorithms.features.names import GENERAL, SHAPE
 from algorithms.otp.paper.gas import GasRecogniser
 from algorithms.otp.recogniser import CueRecogniser
+from algorithms.otp.still.spaces import SPACES
 from algorithms.otp.store import MOST_CUES
 from daemon.state.codec import flatten
 from tests.rig.classroom import Classroom
@@ -86,6 +87,13 @@ def test_cues_are_restored_as_they_were_and_extra_keys_ignored(stored):
 def test_a_chosen_kind_that_no_longer_fits_is_ignored(stored):
     stored["kinds"]["1"] = "pose"
     (recogniser := CueRecogniser("")).restore(stored)
+    assert recogniser.cues()[1].kind == "card"
+
+
+def test_one_odd_photo_does_not_change_a_cues_kind():
+    shape, general = (unit(np.ones(SPACES[space].size)) for space in (SHAPE, GENERAL))
+    card = FrameFeatures(PICTURE, {SHAPE: shape, GENERAL: general}, space=SHAPE)
+    (recogniser := CueRecogniser("")).teach([[*[card] * 4, FrameFeatures(PICTURE, {GENERAL: general}, space=GENERAL)]])
     assert recogniser.cues()[1].kind == "card"
 
 

@@ -138,7 +138,9 @@ class StillSource(CueSource):
             chosen.append(samples[index := int(novelty.argmax())])
             novelty = np.minimum(novelty, space.novelty(samples, chosen[-1]))
             novelty[index] = 0
-        return chosen
+        # Odd frames are the most novel, and must not outvote the others on the cue's kind.
+        usual = [frame for frame in chosen if frame.space == space.name]
+        return chosen if main_space(chosen) == space.name or not usual else usual
 
     def fit(self, cues: Prototypes, corrections: Corrections, front_end: FrontEnd) -> Fitted:
         fitted = {}

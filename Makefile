@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 BENCH = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
-TEST_PACKAGES = mosquitto mosquitto-clients gcc pkg-config libsystemd-dev python3-dev openssl alsa-utils chromium chromium-driver
+TEST_PACKAGES = mosquitto mosquitto-clients gcc pkg-config libsystemd-dev python3-dev openssl alsa-utils chromium chromium-driver shellcheck
 
 .PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
 
@@ -13,11 +13,13 @@ test: test-tools
 	$(BIN)/otp models fetch
 	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
-lint: test-tools
+lint: test-tools node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	shellcheck --severity=warning install.sh .ci/run units/*.sh tests/machines/*.sh
+	npm run --silent lint
 
 docs: .venv/installed
 	$(BIN)/python -m tests.rig.reference
@@ -65,6 +67,11 @@ soak: test-tools
 	$(BENCH).soak
 
 test-tools: .venv/test-installed
+
+node_modules: package.json | test-tools
+	command -v npm >/dev/null || $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq npm >/dev/null
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

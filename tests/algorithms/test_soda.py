@@ -57,7 +57,7 @@ def test_the_shipped_conditions_agree_with_the_world(colour):
 def test_the_blob_finder_sees_in_rendered_frames_what_geometry_says():
     world, rng, colours, errors = GripperWorld(), np.random.default_rng(0), Colours(), []
     for _ in range(100):
-        world.teleport()
+        world.arena.x, world.arena.y, world.arena.heading = rng.uniform((0.3, -0.8, -np.pi), (2.6, 0.8, np.pi))
         found = blobs(view(world.arena, rng), (colours.red, colours.green, colours.blue), (160, 120))
         pairs = zip(np.reshape(found, (3, 2)), np.reshape(ideal_blobs(world.arena), (3, 2)), strict=True)
         errors += [

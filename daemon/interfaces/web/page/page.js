@@ -1,14 +1,19 @@
 // Names are users' text: they only ever reach the page as textContent or as a value.
 import { drawLearning, drawWorld } from "./soda.js";
+/** @import { Answer, Cue, FieldEvent, Setting, Status, View } from "./types" */
 
+/** @type {(selector: string, within?: ParentNode) => any} */
 const $ = (selector, within = document) => within.querySelector(selector);
+/** @param {number} milliseconds */
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+/** @type {(tag: string, properties: object, ...children: (Node | string)[]) => any} */
 const element = (tag, properties, ...children) => {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 };
 
+/** @type {Record<string, string>} */
 const HINTS = {
   idle: "To teach: Observe to show it cues, Train to give each an action, then Perform.",
   observe: "Let it see the empty scene. Then hold one cue for three seconds, or make a motion three times. Rest, and show the next.",
@@ -20,22 +25,28 @@ const HINTS = {
   execute: "It does the task once.",
   stopped: "Nothing moves until you release it.",
 };
+/** @type {Record<string, string>} */
 const KEYS = { g: "reward", n: "punish", u: "undo", escape: "stop" };
 
+/** @type {View | null} */
 let view = null;
+/** @type {number | undefined} */
 let noticeTimer;
 
+/** @param {string} text */
 function notice(text) {
   Object.assign($("#notice"), { textContent: text, hidden: false });
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => ($("#notice").hidden = true), 5000);
 }
 
+/** @type {(verb: string, args?: object) => Promise<Answer>} */
 async function send(verb, args = {}) {
   try {
     const request = { method: "POST", headers: { "X-Otp": "1" }, body: JSON.stringify(args) };
     const answer = await (await fetch(`api/cmd/${verb}`, request)).json();
-    if (!answer.ok || answer.warning || answer.effect) notice(answer.error ?? answer.warning ?? answer.effect);
+    const message = answer.error ?? answer.warning ?? answer.effect;
+    if (message) notice(message);
     return answer;
   } catch {
     notice(`The robot did not get “${verb}”.`);
@@ -45,27 +56,30 @@ async function send(verb, args = {}) {
 
 // Redrawing what has not changed would close a menu, or lose what is being typed.
 const drawn = new Map();
+/** @type {(part: string, value: unknown, draw: () => void) => void} */
 function whenChanged(part, value, draw) {
   const text = JSON.stringify(value);
   if (drawn.get(part) !== text) draw();
   drawn.set(part, text);
 }
 
+/** @type {(select: HTMLSelectElement, values: string[], chosen: string | null, blank?: string) => void} */
 function fill(select, values, chosen, blank) {
   const options = values.map((value) => new Option(value, value));
   select.replaceChildren(...(blank ? [new Option(blank, "")] : []), ...options);
   select.value = chosen ?? (blank ? "" : values[0]);
 }
 
+/** @param {string} name */
 function cueCard(name) {
   const card = $("#cue").content.firstElementChild.cloneNode(true);
   card.dataset.cue = $(".rename", card).value = name;
-  $(".kind", card).onchange = ({ target }) => send("kind", { cue: name, kind: target.value });
-  $(".rename", card).onchange = async ({ target }) => {
+  $(".kind", card).onchange = (/** @type {FieldEvent} */ { target }) => send("kind", { cue: name, kind: target.value });
+  $(".rename", card).onchange = async (/** @type {FieldEvent} */ { target }) => {
     if (!(await send("rename", { cue: name, name: target.value })).ok) target.value = name;
   };
-  $(".assign", card).onchange = ({ target }) => target.value && send("assign", { cue: name, action: target.value });
-  $(".merge", card).onchange = ({ target }) => {
+  $(".assign", card).onchange = (/** @type {FieldEvent} */ { target }) => target.value && send("assign", { cue: name, action: target.value });
+  $(".merge", card).onchange = (/** @type {FieldEvent} */ { target }) => {
     if (confirm(`Make “${name}” part of “${target.value}”?`)) send("merge", { cue: name, into: target.value });
     target.value = "";
   };
@@ -74,8 +88,11 @@ function cueCard(name) {
 }
 
 // The count is in the address, so that a picture is fetched again once the examples have moved up.
+/** @type {(card: HTMLElement, cue: Cue) => void} */
 function drawExamples(card, { name, kind, kinds, pictures }) {
-  const address = (example) => `api/picture?${new URLSearchParams({ cue: name, example, of: pictures })}`;
+  /** @param {number} example */
+  const address = (example) => `api/picture?${new URLSearchParams({ cue: name, example: `${example}`, of: `${pictures}` })}`;
+  /** @type {(_: unknown, index: number) => HTMLElement} */
   const button = (_, index) =>
     element(
       "button",
@@ -99,6 +116,7 @@ function drawExamples(card, { name, kind, kinds, pictures }) {
   drawButtons();
 }
 
+/** @param {Status} status */
 function drawCues({ cues, actions }) {
   const names = cues.map((cue) => cue.name);
   const cards = new Map([...$("#cues").children].map((card) => [card.dataset.cue, card]));
@@ -114,13 +132,15 @@ function drawCues({ cues, actions }) {
   }
 }
 
+/** @param {View} view */
 function caption({ status, performed }) {
   if (status.trial) return `${status.trial.cue}: ${status.trial.action}?`;
   if (status.mode === "perform" && status.cue && performed) return `${status.cue} → ${performed}`;
   return status.cue ?? status.advice ?? (status.naming ? `Show “${status.naming}”` : "");
 }
 
-function draw() {
+/** @param {View} view */
+function draw(view) {
   const { status, box } = view;
   document.title = `${status.name}: ${status.mode}`;
   const texts = {
@@ -143,13 +163,14 @@ function draw() {
     "#soda": status.soda,
   };
   for (const [part, visible] of Object.entries(shown)) $(part).hidden = !visible;
-  for (const button of document.querySelectorAll("[data-mode]")) button.ariaPressed = button.dataset.mode === status.mode;
+  for (const button of document.querySelectorAll("[data-mode]")) button.ariaPressed = String(button.getAttribute("data-mode") === status.mode);
   Object.assign($("#countdown"), { max: view.feedback_seconds, value: view.seconds_left ?? 0 });
   if (box) $("#box").style.inset = [box[1], 1 - box[2], 1 - box[3], box[0]].map((share) => `${100 * share}%`).join(" ");
   whenChanged("cards", [view.cards, view.card], () => fill($("#cards select"), view.cards, view.card, "Nothing"));
   whenChanged("cues", [status.cues, status.actions], () => drawCues(status));
   for (const card of $("#cues").children) card.classList.toggle("seen", card.dataset.cue === status.cue);
   whenChanged("health", status.health, () => {
+    /** @param {[string, string]} entry */
     const item = ([part, verdict]) => element("li", { className: verdict === "ok" ? "ok" : "" }, verdict === "ok" ? part : `${part}: ${verdict}`);
     $("#health").replaceChildren(...Object.entries(status.health).map(item));
   });
@@ -166,13 +187,16 @@ function draw() {
 
 async function drawSettings() {
   const [answer, schema] = await Promise.all([send("config"), fetch("api/schema").then((reply) => reply.json())]);
+  /** @param {string} key */
   const described = (key) =>
     key.split(".").reduce((entry, name) => (entry.$ref ? schema.$defs[entry.$ref.split("/").pop()] : entry).properties[name], schema);
+  /** @param {object} args */
   const change = async (args) => {
     const { restart_needed: waiting } = await send("config", args);
     if (waiting?.length) notice(`A restart will apply ${waiting.join(", ")}.`);
     drawSettings();
   };
+  /** @param {[string, Setting]} entry */
   const row = ([key, { value, source }]) => {
     const { description, enum: choices, type } = described(key);
     const input = element(choices || type === "boolean" ? "select" : "input", { name: key });
@@ -185,6 +209,7 @@ async function drawSettings() {
   $("#settings div").replaceChildren(...Object.entries(answer.settings ?? {}).filter(([, entry]) => entry.settable).map(row));
 }
 
+/** @type {(milliseconds: number, work: () => Promise<void>) => Promise<never>} */
 async function poll(milliseconds, work) {
   for (;;) {
     try {
@@ -197,6 +222,7 @@ async function poll(milliseconds, work) {
   }
 }
 
+/** @param {string} path */
 const get = async (path) => {
   const reply = await fetch(path, { signal: AbortSignal.timeout(3000) });
   if (reply.status === 401) location.reload(); // the token was replaced, and the server asks for the new one
@@ -205,30 +231,29 @@ const get = async (path) => {
 };
 
 document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
+  const button = target instanceof Element ? target.closest("button") : null;
   if (button?.dataset.verb) send(button.dataset.verb);
   if (button?.dataset.mode) send("mode", { mode: button.dataset.mode, task: button.closest("#soda") ? $("#task").value : null });
 });
 document.addEventListener("keydown", (event) => {
   const verb = KEYS[event.key?.toLowerCase()];
-  const meant = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input"));
+  const meant = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLInputElement);
   if (verb && (meant || verb === "stop")) {
     event.preventDefault();
     send(verb);
   }
 });
-$("#cards select").onchange = ({ target }) => send("show", { card: target.value || null });
-$("#naming").onsubmit = (event) => {
+$("#cards select").onchange = (/** @type {FieldEvent} */ { target }) => send("show", { card: target.value || null });
+$("#naming").onsubmit = (/** @type {Event} */ event) => {
   event.preventDefault();
-  const input = event.target.cue;
+  const input = $("#naming input");
   send("cue", { name: input.value || null });
   input.value = "";
 };
-$("#settings").ontoggle = ({ target }) => target.open && drawSettings();
+$("#settings").ontoggle = () => $("#settings").open && drawSettings();
 
 poll(200, async () => {
-  view = await (await get("api/view")).json();
-  draw();
+  draw((view = await (await get("api/view")).json()));
 });
 poll(120, async () => {
   if (!view?.has_camera) return;

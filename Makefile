@@ -44,7 +44,7 @@ bench-peers: test-tools
 
 bench-gng:
 	$(PYTHON) -m venv .venv/mdp
-	.venv/mdp/bin/pip install -q 'numpy<1.24' mdp setuptools
+	.venv/mdp/bin/pip install -q 'numpy<1.24' mdp pydantic setuptools
 	OPENBLAS_NUM_THREADS=1 .venv/mdp/bin/python -m tests.benchmarks.gng
 
 kills: test-tools

@@ -12,7 +12,7 @@ from hw.sensors.cards import Showing
 from hw.sensors.pictures import read_picture
 from tests.benchmarks.recognition import default_front_end
 from tests.rig.footage import FOOTAGE, OPENCV_CLIPS, Pupil, clip, joined, opencv_clip, still
-from tests.rig.photos import CUES, files_by_cue
+from tests.rig.photos import CUES, files_by_cue, noisy
 
 front_end = cache(default_front_end)
 
@@ -151,3 +151,17 @@ def test_hands_stored_by_the_last_release_still_act(pupil, tmp_path):
     for digit in "0257":
         acts = [pupil.acts(still(photo, 0.6)) for photo in photos_of("digits", digit, slice(20, 23))]
         assert acts == [[f"digit {digit}"] * (digit != "7")] * 3
+
+
+def test_a_punished_near_twin_stays_away_and_the_cue_goes_on(pupil):
+    def filmed(photo, seed):
+        rng = np.random.default_rng(seed)
+        return [(time, noisy(np.roll(image, seed, axis=1), rng)) for time, image in still(photo, 0.6)]
+
+    pupil.learn("two", *photos_of("digits", "2", slice(5)))
+    pupil.learner.examples.set_kind(1, "object")  # which cannot tell one hand shape from another
+    twin = next(photo for photo in photos_of("digits", "3", slice(20)) if pupil.acts(filmed(photo, 0)))
+    assert pupil.play("perform", filmed(twin, 0)) and pupil.learner.reject(pupil.now) == 1
+    pupil.learner.interrupt()
+    assert pupil.acts(filmed(twin, 2)) == []
+    assert [pupil.acts(still(photo, 0.6)) for photo in photos_of("digits", "2", slice(5))] == [["two"]] * 5

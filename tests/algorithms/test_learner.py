@@ -180,3 +180,13 @@ def test_a_punished_look_no_longer_acts_until_that_is_undone():
     assert acts() == 0 and learner.action(1) == "bark"
     assert learner.undo_rejection() == 1 and learner.undo_rejection() is None
     assert acts() == 1
+
+
+def test_punishing_a_true_showing_to_stop_its_action_does_little_harm():
+    later = []
+    for seed in range(4):
+        room = Classroom(seed=seed).observe_cards(["star"])
+        room.learner.trainer.assign(1, "bark")
+        assert seen(room, "star") == ["star"] and room.learner.reject(room.now) == 1
+        later += [seen(room, "star") for _ in range(5)]
+    assert later.count(["star"]) >= 0.9 * len(later)

@@ -27,7 +27,8 @@ _CLOSE_CALL = 0.8  # the nearest cue must be nearer than this share of the way t
 _RADIUS_QUANTILE, _RADIUS_MARGIN = 0.85, 1.25  # of the distances of a cue's own pictures
 _ON_TOP = 0.2  # of the least radius: another cue this near counts as a mistake, even where the right one is nearer
 _OFTEN_CONFUSED, _JUST_OUTSIDE, _GUESSED = 0.35, 1.01, 5.0
-_TIE = 1e-3  # a picture that is both a prototype and a counter-example is rejected
+_LEAST_COVER = 0.4  # of the way to the cue: enough to cover the same mistake when it is made again
+_TIE = 1e-4  # a picture that is both a prototype and a counter-example is rejected
 _IN_A_HAND = 0.72  # of an object's radius: it is always seen close up, and the hand makes all objects more alike
 _OTHER_KIND = 1.7  # so much further is a person's frame of a kind that the cue was never shown as
 _CASUAL = 3.0  # and one that looks like daily life, for a cue that never did
@@ -125,7 +126,7 @@ class _SpaceFit:
                     distances[index] = max(distances[index], _ON_TOP * space.least_radius)
                     self.counts[cue, metric.cues[int(distances.argmin())]] += 1
         self._metric = Metric({cue: _rows(kept, space) for cue, kept in cues.items()}, space)
-        self._veto = space.veto
+        self._veto, self._flat = space.veto, space.flat
         self._vectors = {cue: np.array(space.vectors(kept), np.float32) for cue, kept in cues.items() if space.veto}
         unseen = [space.unseen(kept) for kept in cues.values()]
         least = np.interp(unseen, (0, 1), (space.least_radius, space.lone_radius))
@@ -134,7 +135,7 @@ class _SpaceFit:
         if space.name == WHOLE:
             self._radii[[np.mean(list(map(in_a_hand, kept))) > 0.5 for kept in cues.values()]] *= _IN_A_HAND
         self._rejected = {
-            cue: [self._metric.project(np.array(space.vectors(kept), np.float32)) for kept in (cues[cue], rejected)]
+            cue: [np.array(space.vectors(kept), np.float32) for kept in (cues[cue], rejected)]
             for cue, rejected in counter_examples.items()
             if cue in cues and space.vectors(rejected)
         }
@@ -145,11 +146,24 @@ class _SpaceFit:
         cue = self._metric.cues[best]
         radius = min([self._radii[best], *(_CLOSE_CALL * distances[others] + 1e-6)])
         vetoes = [self._veto(vector, self._vectors[cue])] if self._veto else []
-        if cue in self._rejected:  # only what is more like a counter-example than like the cue
-            points = self._metric.project(vector)
-            own, rejected = (np.square(rows - points).sum(axis=1).min() for rows in self._rejected[cue])
-            vetoes.append((min(own, distances[best]) + 2 * _TIE) / (rejected + _TIE))
+        if cue in self._rejected:
+            vetoes.append(self._rejection(best, vector, distances[best]))
         return Match(cue, float(max([distances[best] / radius, *(veto for veto in vetoes if veto > 1)])))
+
+    def _rejection(self, index: int, vector: Vector, from_cue: float) -> float:
+        """Above 1, it is more like a counter-example than like the cue.
+
+        One that lies deep within the cue covers little: the owner may have punished a true showing to stop its action.
+        """
+        prototypes, counter_examples = self._rejected[self._metric.cues[index]]
+        depths = self._metric.distances(counter_examples)[:, index] / self._radii[index]
+        point = self._metric.project(vector)
+        own, rejected = (
+            np.square(self._metric.project(rows) - point).sum(axis=1) for rows in (prototypes, counter_examples)
+        )
+        # All true showings of a print are nearly the same, so there one of them must cover next to nothing.
+        covers = np.minimum(depths, 1) ** 4 if self._flat else depths.clip(_LEAST_COVER, 1)
+        return float(np.max((covers * min(own.min(), from_cue) + 2 * _TIE) / (rejected + _TIE)))
 
 
 def _rows(prototypes: Sequence[Prototype], space: Space) -> Matrix:

@@ -165,3 +165,12 @@ def test_a_punished_near_twin_stays_away_and_the_cue_goes_on(pupil):
     pupil.learner.interrupt()
     assert pupil.acts(filmed(twin, 2)) == []
     assert [pupil.acts(still(photo, 0.6)) for photo in photos_of("digits", "2", slice(5))] == [["two"]] * 5
+
+
+def test_jumping_pictures_teach_unnamed_cues_at_three_frames_a_second(pupil):
+    wall, pictures = np.full((240, 320, 3), 200, np.uint8), []
+    for cue in "rock", "paper", "scissors":
+        pictures += [wall] * 2 + photos_of("rock-paper-scissors", cue, slice(0, 10, 2))
+    pupil.play("observe", [(frame / 3, pictures[frame * 2 // 3]) for frame in range(len(pictures) * 3 // 2)])
+    pupil.learner.interrupt()
+    assert len(pupil.learner.cues) == 3

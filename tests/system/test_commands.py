@@ -140,7 +140,6 @@ def test_a_pulse_ends_with_its_action(robot):
         rex.ask(verb, **arguments)
         eventually(lambda: json.loads(pins.read_text()) == [])
         rex.remote.ask("undo")  # in perform, punish also says that this was not the cue
-        rex.remote.ask("undo", {})  # in perform, `punish` also says that this was no star
         rex.ask("mode", mode="idle")
         rex.remote.ask("assign", {"cue": "star", "action": "feed"})
 

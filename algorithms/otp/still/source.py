@@ -53,7 +53,7 @@ class StillSource(CueSource):
         super().__init__(store)
         self._backdrops: tuple[Image, ...] = ()
         self._passing_backdrops: tuple[Image, ...] = ()  # for a robot that has moved since it was taught
-        self._knows_empty_scene = self._person_shows = False
+        self._knows_empty_scene = self._person_shows = self._moving = False
         self._before_name: Showing | None = None  # what was in view when the name was given
         self._body_seen = -math.inf
         self._debouncer = Debouncer()
@@ -87,11 +87,13 @@ class StillSource(CueSource):
             self.advice = objection if objection == _COME_CLOSER and frame.deliberate else None
         self._person_shows = bool(frame.person and frame.person.showing)
         self._body_seen = now if frame.peopled else self._body_seen
+        # On a slow computer one blurred frame can outlast the wait for a cue to vanish, but it has not gone.
+        just_moved, self._moving = objection == _HOLD_STILL and not self._moving, objection == _HOLD_STILL
         empty = bool(objection) or not frame.vectors or self._is_background(frame, named)
         if (showing := self.current) and frame.peopled and _is_loose(showing.frames[-1]) and showing.space == GENERAL:
             self.current = None  # it was the room, or this person before they were found
             yield from self._conclude(showing, as_background=True) if showing.may_be_background else ()
-        elif showing and empty and now - showing.end >= SECONDS_TO_VANISH:
+        elif showing and empty and not just_moved and now - showing.end >= SECONDS_TO_VANISH:
             self.current = None
             yield from self._conclude(showing)
         self._knows_empty_scene |= empty and not (frame.person or frame.peopled)

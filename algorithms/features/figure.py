@@ -32,6 +32,12 @@ def thumbnail(image: Image) -> Image:
     """A small copy with the sensor's noise smoothed away."""
     shrink = (_THUMBNAIL_PIXELS / (image.shape[0] * image.shape[1])) ** 0.5
     size = max(8, round(image.shape[1] * shrink)), max(8, round(image.shape[0] * shrink))
+    return smoothed(image, size)
+
+
+def smoothed(image: Image, size: tuple[int, int]) -> Image:
+    if image.shape[1] > 2 * size[0]:  # averaging is several times quicker over exactly two pixels each way
+        image = np.asarray(cv2.resize(image, (2 * size[0], 2 * size[1])), np.uint8)
     return np.asarray(cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (3, 3), 0), np.uint8)
 
 

@@ -93,7 +93,7 @@ class MotionSegmenter:
             return self.finish()
         paused = (not up or now - self._moved >= _PAUSE_SECONDS or self._dropping) and self._reported <= self._moved
         going_on = now - self._looks[0].time >= _LONG_SECONDS and now - self._reported >= _SECONDS_BETWEEN_REPORTS
-        if self.busy and (paused or going_on):
+        if self.busy and (paused or (going_on and any(look.deliberate for look in self._looks))):
             self._reported = now
             return self._motion(over=False)
         return None

@@ -3,10 +3,7 @@
 import math
 from dataclasses import replace
 
-import cv2
-import numpy as np
-
-from algorithms.features.figure import motion
+from algorithms.features.figure import motion, smoothed
 from algorithms.features.hands import HandFinder, distinct
 from algorithms.features.image import Image, crop, widened
 from algorithms.features.person import Person, describe
@@ -16,9 +13,10 @@ from algorithms.features.search import Search
 from algorithms.features.tracks import Track, foremost, held_up, with_raised
 
 # Seconds between looks. Each is just under a round number, so that a camera's jitter does not cost a frame.
-_SHOWING_PERIOD, _IDLE_PERIOD, _AWAY_PERIOD = 0.09, 0.18, 0.38
+_SHOWING_PERIOD, _IDLE_PERIOD, _AWAY_PERIOD = 0.09, 0.18, 0.48
 _BODY_PERIOD, _SETTLED_BODY_PERIOD = 0.28, 0.58  # for the body of somebody whose hands are tracked
-_CASUAL_WRISTS_PERIOD = 0.38  # for hands that could not be read, and that only seem to be busy with something
+_CASUAL_WRISTS_PERIOD = 0.58  # for hands that could not be read, and that only seem to be busy with something
+_SECONDS_TO_RAISE, _SECONDS_OF_A_SIGN = 0.38, 2.0  # hands that look casual are watched closely only at first
 _JUMPED = 0.15  # of its window: a body that moved further is measured again
 _COMPARED_SIDE = 40  # pixels, to tell whether a body or a hand has changed
 
@@ -91,8 +89,8 @@ class PersonTracker:
 
 def _period(track: Track, now: float) -> float:
     person = track.person
-    just_raised = now - track.since < _AWAY_PERIOD
-    if person.showing and not track.settled(now) and (person.deliberate or person.hands or just_raised):
+    may_be_a_sign = now - track.since < (_SECONDS_OF_A_SIGN if person.hands else _SECONDS_TO_RAISE)
+    if person.showing and not track.settled(now) and (person.deliberate or may_be_a_sign):
         return _SHOWING_PERIOD
     return _IDLE_PERIOD if person.posture is None or person.posture.attentive else _AWAY_PERIOD
 
@@ -102,8 +100,5 @@ def _changed(part: Image, before: Image) -> bool:
 
 
 def _small(part: Image) -> Image:
-    """Shrunk by a whole factor, which is quick and smooths the sensor's noise away."""
-    factor = max(2, min(part.shape[:2]) // _COMPARED_SIDE)
-    rows, columns = max(1, part.shape[0] // factor), max(1, part.shape[1] // factor)
-    whole = part[: rows * factor, : columns * factor]
-    return np.asarray(cv2.blur(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), (3, 3)), np.uint8)
+    shrink = min(0.5, _COMPARED_SIDE / min(part.shape[:2]))
+    return smoothed(part, (max(1, round(part.shape[1] * shrink)), max(1, round(part.shape[0] * shrink))))

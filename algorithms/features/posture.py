@@ -23,6 +23,7 @@ _WIDTH_PER_TORSO = 0.6  # stands in for the shoulders' width when they are seen 
 _VISIBLE = 0.5
 _SURELY_PRESENT, _CERTAINLY_PRESENT = 0.9, 0.99
 _MOST_LEAN, _MOST_YAW = math.radians(35), math.radians(55)
+_LOWEST_NOSE, _SHORTEST_TORSO = -0.05, 0.85  # the bodies that the model sees in toys and fruit are often squatter
 WAIST = 1.05  # a hand above this is raised
 _CHEST = 0.7
 _SPREAD_WRIST, _SPREAD_ELBOW = 1.2, 0.92  # further out than hanging arms go
@@ -57,7 +58,9 @@ class Posture:
         """Upright, and turned towards the camera."""
         across = self.pose.skeleton[SHOULDERS[0]] - self.pose.skeleton[SHOULDERS[1]]
         facing = abs(math.atan2(across[2], across[0])) < _MOST_YAW and self.joints[SHOULDERS[0], 0] > 0
-        return bool(facing and abs(self._lean) < _MOST_LEAN and self.pose.presence > _SURELY_PRESENT)
+        upright = abs(self._lean) < _MOST_LEAN and self.joints[NOSE, 1] < _LOWEST_NOSE
+        human = self.joints[HIPS, 1].mean() > _SHORTEST_TORSO and self.pose.presence > _SURELY_PRESENT
+        return bool(facing and upright and human)
 
     @property
     def real(self) -> bool:

@@ -18,8 +18,9 @@ from algorithms.features.posture import Posture
 from algorithms.features.tracks import FILLING, Track, adopt, held_up, owns, seen_in, with_raised
 
 # Runs of a network are rationed: a quiet scene saves up for a thorough search, and a restless one has only the rate.
-_RUNS_A_SECOND, _RUNS_A_SECOND_IN_COMPANY, _MOST_RUNS = 6.0, 2.5, 20.0
-_NEWCOMER, _CLOSE_UP = 0.01, 0.03  # of the frame, changed away from those who are followed
+_RUNS_A_SECOND, _MOST_RUNS = 5.0, 18.0
+_COST_IN_COMPANY = 4  # of a run, while somebody is followed: what moves then is mostly their shadow
+_NEWCOMER, _CLOSE_UP, _URGENT = 0.01, 0.03, 0.12  # of the frame, changed away from those who are followed
 _SECONDS_BETWEEN_SWEEPS = 2.5  # in company, for any smaller change
 _MOST_PEOPLE = 3
 _TILE, _TILE_STEP = 0.53, 0.6  # of the frame's longer side, and of a tile: in one, the detector sees twice as far
@@ -40,6 +41,7 @@ class Search:
         self._scene: Image | None = None  # a thumbnail, from when the steps that are due were planned
         self._now = self._swept = -math.inf
         self._allowance, self._rounds = _MOST_RUNS, 0
+        self._urgent = False
 
     def everywhere(self, image: Image) -> list[Track]:
         tracks: list[Track] = []
@@ -53,14 +55,16 @@ class Search:
 
     def carry_on(self, image: Image, tracks: list[Track], now: float) -> None:
         """Take the steps that can be afforded, and plan more where something has moved."""
-        rate = _RUNS_A_SECOND_IN_COMPANY if tracks else _RUNS_A_SECOND
-        self._allowance, self._now = min(_MOST_RUNS, self._allowance + rate * (now - self._now)), now
+        self._allowance, self._now = min(_MOST_RUNS, self._allowance + _RUNS_A_SECOND * (now - self._now)), now
         if not self._due and self._allowance > 0:
             self._due.extend(self._explain_change(image, tracks, now))
         while self._due and self._allowance > 0:
-            before = self._hands.runs + self._poses.runs
+            before, cost = self._hands.runs + self._poses.runs, self._cost(tracks)
             self._due.popleft()(image, tracks, now)
-            self._allowance -= self._hands.runs + self._poses.runs - before
+            self._allowance -= cost * (self._hands.runs + self._poses.runs - before)
+
+    def _cost(self, tracks: list[Track]) -> int:
+        return _COST_IN_COMPANY if any(map(_is_sure, tracks)) and not self._urgent else 1
 
     def _explain_change(self, image: Image, tracks: list[Track], now: float) -> list[_Step]:
         small, before = thumbnail(image), self._scene
@@ -73,13 +77,13 @@ class Search:
             for box in (widened(track.person.box, 0.15 if track.person.posture else 0.6) for track in tracks):
                 crop(elsewhere, box)[:] = crop(small, box)
             changed, share = motion(small, elsewhere) or WHOLE_FRAME, changed_share(small, elsewhere)
-        self._scene = small
+        self._scene, self._urgent = small, before is not None and share > _URGENT
         if tracks and share < _NEWCOMER and now - self._swept < _SECONDS_BETWEEN_SWEEPS:
             near = any(track.person.posture and track.person.posture.near for track in tracks)
             return [self._palms] if near and not any(track.person.hands for track in tracks) else []
         self._swept, self._rounds, tiles = now, self._rounds + 1, _tiles(image, changed)
         if before is not None and (tracks or (area(changed) > _TILE and self._allowance < _MOST_RUNS)):
-            tiles = [tiles[self._rounds % len(tiles)]]
+            tiles = [tiles[self._rounds % 2 * (self._rounds // 2) % len(tiles)]]  # in turn, and the middle one most
         return self._plan(image, tiles, close_up=share > _CLOSE_UP)
 
     def _plan(self, image: Image, tiles: list[Window], close_up: bool) -> list[_Step]:
@@ -87,7 +91,7 @@ class Search:
         return [partial(self._bodies, _whole(image)), self._palms, *zoomed, *[self._close_up] * close_up]
 
     def _zoomed(self, tile: Window, even_in_company: bool, image: Image, tracks: list[Track], now: float) -> None:
-        if even_in_company or not any(track.person.showing or _faces_us(track) for track in tracks):
+        if even_in_company or not any(track.person.posture is None or track.person.posture.real for track in tracks):
             self._bodies(tile, image, tracks, now)
 
     def _bodies(self, view: Window, image: Image, tracks: list[Track], now: float) -> None:
@@ -129,6 +133,12 @@ class Search:
 def _whole(image: Image, zoom: float = 1.0) -> Window:
     height, width = image.shape[:2]
     return Window(width / 2, height / 2, max(height, width) / zoom)
+
+
+def _is_sure(track: Track) -> bool:
+    """Not a crooked body, nor a person who is near enough for the pose model to miss their hand."""
+    posture = track.person.posture
+    return bool(track.person.hands or (posture and posture.real and not posture.near))
 
 
 def _faces_us(track: Track) -> bool:

@@ -13,9 +13,9 @@ from algorithms.features.person import SMALLEST_READABLE_BODY, Person, describe,
 from algorithms.features.posture import HIPS, NOSE, SHOULDERS, WAIST, WRISTS, Posture
 
 _SETTLED_SECONDS = 0.7
-_GESTURING_SECONDS = 0.75  # after raised hands have moved for this long, a pause is not steady until it has settled
+_GESTURING_SECONDS = 0.65  # after raised hands have moved for this long, a pause is not steady until it has settled
 _FROZEN = 0.5  # of the movement that still counts as steady
-_LONGEST_STEP = 0.2  # of a movement between two looks: after a longer gap, it probably began late
+_LONGEST_STEP = 0.2  # of a first movement: after a longer gap between looks, it probably began late
 _ARMS_REACH = 2.6  # in shoulder widths
 # A hand's window, in shoulder widths, beyond which it is a close-up. The pose model sees crooked bodies in a fist.
 _LARGEST_HAND, _LARGEST_HAND_ASIDE = 1.9, 1.15
@@ -34,7 +34,7 @@ class Track:
     body_time: float  # when the body was last measured
     since: float  # when it began to show, or not to
     moved: float  # when its arms or hands last did
-    restless: float = 0.0  # seconds of that, since it last settled
+    restless: float = 0.0  # seconds of that and its brief pauses, since it last settled
     wrists_tried: float = -math.inf
 
     @classmethod
@@ -52,7 +52,7 @@ class Track:
         if not person.showing or self.settled(now):
             self.restless = 0.0
         if not still and last.showing:
-            self.restless += min(now - last.time, _LONGEST_STEP)
+            self.restless += now - self.moved if self.restless else min(now - last.time, _LONGEST_STEP)
         self.since = self.since if person.showing == last.showing else now
         steady = still and self.restless < _GESTURING_SECONDS
         self.person, self.image = replace(person, steady=steady, frozen=steady and moved < _FROZEN), image

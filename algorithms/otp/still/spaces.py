@@ -68,8 +68,8 @@ class Space:
 
 # The most particular first. The last describes any picture.
 _TABLE = (
-    Space(TWO_HANDS, 2528, 0.0004, 0.17, 0.24, 0.2, variety=0.05, novel=0.006, same=0.22, apart=0.45, vote=1.5),
-    Space(HAND, 1263, 0.0004, 0.17, 0.24, 0.2, variety=0.05, novel=0.006, same=0.22, apart=0.45, vote=1.5),
+    Space(TWO_HANDS, 2528, 0.0004, 0.11, 0.23, 0.13, variety=0.035, novel=0.006, same=0.22, apart=0.45, vote=1.5),
+    Space(HAND, 1263, 0.0004, 0.11, 0.23, 0.13, variety=0.035, novel=0.006, same=0.22, apart=0.45, vote=1.5),
     Space(POSE, 16, 0.1, 0.65, 0.75, 0.8, variety=0.2, novel=0.01, same=0.8, apart=1.2),
     Space(SHAPE, 255, 0.003, 0.15, 0.22, 0.25, variety=0.05, novel=0.01, same=0.25, apart=0.6, flat=True, vote=0.67),
     Space(GENERAL, 2898, 0.0005, 0.45, 0.8, 0.97, 0.25, 0.03, 0.42, 1.0, angular=True, veto=tint_distance),

@@ -4,7 +4,7 @@ BENCH = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.b
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES = mosquitto mosquitto-clients gcc pkg-config libsystemd-dev python3-dev openssl alsa-utils chromium chromium-driver shellcheck
 
-.PHONY: demo test lint test-tools docs bench bench-otp bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
+.PHONY: demo test lint test-tools docs bench bench-otp bench-people bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
 
 demo: .venv/installed
 	$(BIN)/otp demo
@@ -31,6 +31,10 @@ bench: test-tools
 bench-otp: test-tools
 	$(BENCH).recognition $(SETS)
 	$(BENCH).teaching
+
+bench-people: test-tools .venv/mediapipe/installed
+	$(BIN)/otp models fetch
+	$(BENCH).people $(ROWS) $(SETS)
 
 bench-soda: test-tools
 	$(BENCH).soda $(ROWS)
@@ -78,6 +82,13 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .
+	touch $@
+
+# MediaPipe needs an old NumPy, and lists JAX among its needs though its solutions do not use it.
+.venv/mediapipe/installed:
+	$(PYTHON) -m venv .venv/mediapipe
+	.venv/mediapipe/bin/pip install -q 'numpy<2' 'protobuf<5' 'opencv-python-headless<4.11' absl-py attrs flatbuffers matplotlib
+	.venv/mediapipe/bin/pip install -q --no-deps mediapipe==0.10.18
 	touch $@
 
 .venv/test-installed: pyproject.toml | $(BIN)/pip

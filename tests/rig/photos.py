@@ -26,12 +26,15 @@ def card_folder(folder, cards, count=5):
 
 
 def perturbed(image, rng):
-    """Shifted up to 20% of the frame, scaled 0.7 to 1.3, turned up to 15 degrees, gain 0.5 to 1.5."""
-    height, width = image.shape[:2]
-    placing = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-15, 15), rng.uniform(0.7, 1.3))
-    placing[:, 2] += rng.uniform(-0.2, 0.2, 2) * (width, height)
-    moved = cv2.warpAffine(image, placing, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    return cv2.convertScaleAbs(moved, alpha=rng.uniform(0.5, 1.5))
+    """As another camera would see it: aslant, blurred, tinted, noisy, compressed. Teaching adds no such copies."""
+    size = image.shape[1::-1]
+    corners = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
+    moved = corners + rng.uniform(-0.12, 0.12, (4, 2))
+    aslant = cv2.getPerspectiveTransform(np.float32(corners * size), np.float32(moved * size))
+    seen = cv2.warpPerspective(image, aslant, size, borderMode=cv2.BORDER_REPLICATE)
+    seen = cv2.GaussianBlur(seen, (0, 0), rng.uniform(0.001, 0.004) * max(size))
+    seen = noisy(255 * (seen / 255) ** rng.uniform(0.75, 1.35) * rng.uniform(0.93, 1.07, 3), rng)
+    return cv2.imdecode(cv2.imencode(".jpg", seen, [cv2.IMWRITE_JPEG_QUALITY, 50])[1], cv2.IMREAD_COLOR)
 
 
 def noisy(image, rng, sigma=4):

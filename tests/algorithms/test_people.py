@@ -1,0 +1,174 @@
+"""Finding people in real pictures, and the motions that a made-up skeleton draws."""
+
+import math
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from algorithms.features.frame import FrameFeatures
+from algorithms.features.hands import HandFinder
+from algorithms.features.motion import COLUMNS, is_track
+from algorithms.features.network import Window
+from algorithms.features.people import PersonTracker
+from algorithms.features.person import describe
+from algorithms.features.pose import Pose, PoseFinder
+from algorithms.features.posture import Posture
+from algorithms.features.trajectory import Trajectory
+from daemon.common import models
+from hw.sensors.pictures import read_picture
+from tests.rig.footage import FOOTAGE, Pupil, clip, joined, still
+from tests.rig.photos import files_by_cue, noisy
+
+FRAME, HANGING = np.zeros((480, 640, 3), np.uint8), np.array([0.7, 1.7])
+
+
+class Skeletons:
+    """A front end whose pictures are the places of a person's left and right hands, in shoulder widths outwards."""
+
+    layout = "skeletons"
+
+    def follow(self, hands, request, now):
+        joints = np.zeros((33, 2))
+        joints[:11] = 0, -0.6
+        for arm, (hand, side) in enumerate(zip(hands, (1, -1), strict=True)):
+            shoulder = np.array([0.5, 0])
+            places = (0.2, -0.6), shoulder, (shoulder + hand) / 2 + (0.1, 0.2), hand, hand, hand, (0.3, 1.6), (0.3, 2.8)
+            joints[np.add([7, 11, 13, 15, 17, 19, 23, 25], arm)] = np.multiply(places, (side, 1))
+        pose = Pose(1.0, 60 * joints + (320, 200), np.ones(33), np.pad(joints, ((0, 0), (0, 1))), Window(0, 0, 1))
+        return FrameFeatures(FRAME, {}, person=describe(FRAME, Posture(pose, FRAME.shape), [], now))
+
+
+PATHS = {
+    "wave": lambda turn: (1 + 0.45 * math.sin(turn), -0.2),
+    "bounce": lambda turn: (1, 0.45 * math.sin(turn) - 0.2),
+    "one way round": lambda turn: (1 + 0.45 * math.sin(turn), 0.45 * math.cos(turn) - 0.2),
+    "the other way": lambda turn: (1 - 0.45 * math.sin(turn), 0.45 * math.cos(turn) - 0.2),
+    "held up": lambda turn: (1, -0.2),
+}
+
+
+def gesture(name, seed=0, turns=2, seconds_a_turn=1.0, rate=15, arm=0):
+    """From rest to rest. The path ends 0.8 s after the start, plus its own length."""
+    rng, length = np.random.default_rng(seed), turns * seconds_a_turn
+    phase, offset = rng.uniform(0, math.tau), rng.uniform(-0.1, 0.1, 2)
+    for time in np.arange(0, length + 2.2, 1 / rate):
+        place = np.add(PATHS[name](phase + math.tau * np.clip(time - 0.8, 0, length) / seconds_a_turn), offset)
+        lifted = np.interp(time, [0.5, 0.8, length + 0.8, length + 1.1], [0, 1, 1, 0])
+        hands = [HANGING + lifted * (place - HANGING) + rng.normal(0, 0.005, 2), HANGING]
+        yield time, hands[::-1] if arm else hands
+
+
+def knowing(*names):
+    pupil = Pupil(Skeletons())
+    for name in names:
+        assert pupil.learn(name, *(gesture(name, seed) for seed in range(3))) is None
+    return pupil
+
+
+@pytest.mark.parametrize("rate", [5, 15, 30])
+@pytest.mark.parametrize(("turns", "seconds_a_turn"), [(1.5, 0.9), (2, 1.4), (7, 1.0)])
+def test_a_motion_acts_once_and_promptly_at_any_pace_and_frame_rate(rate, turns, seconds_a_turn):
+    pupil = knowing(*(names := ["wave", "bounce", "one way round", "the other way"]))
+    for name in names:
+        ((time, decision),) = pupil.play("perform", gesture(name, 7, turns, seconds_a_turn, rate), alone=True)
+        assert decision.cue == name
+        assert time <= 0.8 + turns * seconds_a_turn + 0.4
+
+
+def test_a_circle_the_other_way_another_motion_and_a_raised_hand_do_nothing():
+    pupil = knowing("one way round")
+    for name in "the other way", "wave", "bounce", "held up":
+        assert pupil.acts(gesture(name, 7)) == []
+
+
+def test_either_hand_may_wave_and_each_wave_acts():
+    assert knowing("wave").acts(gesture("wave", 7, arm=1), gesture("wave", 8)) == ["wave", "wave"]
+
+
+def test_raising_and_lowering_a_hand_is_no_motion():
+    assert Pupil(Skeletons()).learn("up", gesture("held up")) is not None
+
+
+def test_an_unnamed_motion_is_a_cue_only_once_it_is_repeated():
+    pupil, counts = Pupil(Skeletons()), []
+    for seed, name in enumerate(["wave", "bounce", "wave", "wave", "wave"]):
+        pupil.play("observe", gesture(name, seed), alone=True)
+        counts.append(len(pupil.learner.cues))
+    assert counts == [0, 0, 0, 1, 1]
+
+
+def test_a_punished_motion_no_longer_acts_and_the_taught_one_still_does():
+    pupil, slow = knowing("wave"), {"seed": 7, "seconds_a_turn": 2.0}
+    assert pupil.play("perform", gesture("wave", **slow))
+    assert pupil.learner.reject(pupil.now)
+    assert (pupil.acts(gesture("wave", **slow)), pupil.acts(gesture("wave", 1))) == ([], ["wave"])
+
+
+def test_motions_are_stored_whole():
+    before, after = knowing("wave", "bounce").learner, Pupil(Skeletons())
+    after.learner.restore(before.snapshot(), before.recogniser.snapshot())
+    assert after.acts(gesture("bounce", 7)) == ["bounce"]
+
+
+@settings(max_examples=60)
+@given(arrays(np.float64, st.integers(0, 6).map(lambda steps: steps * 2 * COLUMNS), elements=st.floats(-2, 1100)))
+def test_any_track_that_may_be_stored_can_be_compared(values):
+    if is_track(values):
+        trajectory = Trajectory(values.reshape(-1, 2, COLUMNS))
+        assert 0 <= trajectory.distance(trajectory) < math.inf
+
+
+@pytest.fixture(scope="module")
+def finders(photos):
+    palm, hand, detector, pose = (
+        models.read(models.default_folder(), name)
+        for name in (models.PALM, models.HAND, models.POSE_DETECTOR, models.POSE)
+    )
+    return HandFinder(palm, hand), PoseFinder(detector, pose)
+
+
+@pytest.fixture
+def photo(photos):
+    return lambda folder, cue, index=0: read_picture(files_by_cue(photos / folder)[cue][index])
+
+
+def test_a_far_person_is_found_in_any_corner(finders, photo):
+    small = cv2.resize(photo("poses", "arms-out"), None, fx=0.55, fy=0.55, interpolation=cv2.INTER_AREA)
+    down, across = np.subtract(FRAME.shape[:2], small.shape[:2])
+    for top, left in (0, 0), (down, across), (0, across):
+        image = cv2.copyMakeBorder(small, top, down - top, left, across - left, cv2.BORDER_REPLICATE)
+        assert PersonTracker(*finders).look(image).kind == "pose"
+
+
+def test_a_thumb_down_is_a_hand_shape_though_it_lifts_the_elbow(finders, photo):
+    kinds = [PersonTracker(*finders).look(photo("hands-in-a-room", "thumb-down", index)).kind for index in range(6)]
+    assert kinds == ["hand"] * 6
+
+
+def test_an_unchanged_frame_costs_no_network_and_becomes_steady(finders, photo):
+    tracker, image, rng = PersonTracker(*finders), photo("hands-in-a-room", "palm"), np.random.default_rng(0)
+    people = [tracker.follow(frame, time) for time, frame in still(image, 1)]
+    runs = [finder.runs for finder in finders]
+    later = [tracker.follow(noisy(frame, rng, 2), 1 + time) for time, frame in still(image, 1)]
+    assert [finder.runs for finder in finders] == runs
+    assert not people[0].steady and later[-1].steady and later[-1] is people[-1]
+
+
+def test_of_two_people_the_one_who_shows_something_is_reported(finders, photo):
+    shown, (_, bystander) = photo("hands-in-a-room", "palm"), next(clip(FOOTAGE / "signs" / "eat.mkv"))
+    for pair in (shown, bystander), (bystander, shown):
+        tracker, alone = PersonTracker(*finders), np.hstack([part * (part is bystander) for part in pair])
+        frames = joined(still(alone, 1), still(np.hstack(pair), 1))
+        people = [tracker.follow(frame, time) for time, frame in frames]
+        assert not people[10].showing and people[-1].kind == "hand"
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 640), (480, 3)])
+def test_a_frame_of_any_shape_is_nobody(finders, shape):
+    tracker, rng = PersonTracker(*finders), np.random.default_rng(0)
+    frames = rng.integers(0, 256, (3, *shape, 3), np.uint8)
+    assert [tracker.follow(frame, time) for time, frame in enumerate(frames)] == [None] * 3

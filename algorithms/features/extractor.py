@@ -24,6 +24,7 @@ from algorithms.features.people import PersonTracker
 from algorithms.features.person import Person
 from algorithms.features.posture import NOSE
 
+_WIDEST_PERSON = 0.4  # width over height, of somebody who stands at rest and is seen whole
 _TILTS = (0, -14, 14)
 _CUT, _CUT_WITH_A_PERSON = 0.15, 0.5  # of a still frame: where more changes at once, this is another scene
 _SECONDS_A_BODY_LINGERS = 2.0  # a body that the tracker has lost must not pass for an object
@@ -122,7 +123,8 @@ class FeatureExtractor:
         spaces = self._spaces if request.spaces is None else self._spaces & request.spaces
         frame = replace(frame, peopled=frame.peopled or bool(frame.body))
         maybe_ghost = frame.body and not frame.body.real and GENERAL in spaces
-        if not with_things or (frame.body and not (maybe_ghost or SHAPE in spaces)):
+        at_rest = person and frame.body and not person.showing and GENERAL in spaces
+        if not with_things or (frame.body and not (maybe_ghost or at_rest or SHAPE in spaces)):
             return self._with_person(frame, held, spaces, guessing=with_things)
         region = foreground(small, request.backdrops)
         picture = image if region is None else crop(image, region)
@@ -136,7 +138,9 @@ class FeatureExtractor:
         frame = replace(frame, box=absolute(inner, region), region=region, plain=plain)
         # The pose model takes some objects for a person's back. Looking for a known object there does no harm.
         on_a_card = frame.body and figure and figure.printed and _face_within(frame)
-        if on_a_card or (maybe_ghost and (held or not learning or (plain and min(inner) > 0 and max(inner) < 1))):
+        alone = plain and min(inner) > 0 and max(inner) < 1
+        a_toy = at_rest and alone and _aspect(inner, image) > _WIDEST_PERSON
+        if on_a_card or a_toy or (maybe_ghost and (held or not learning or alone)):
             frame, person = replace(frame, person=None, peopled=False), None
         printed = SHAPE in spaces and figure and (figure.printed or (self._shape_only and inner != WHOLE_FRAME))
         card = printed and _is_the_cue(frame, learning)
@@ -186,6 +190,10 @@ def _is_the_cue(frame: FrameFeatures, learning: bool) -> bool:
     in_hand = person and person.held and overlap(box, widened(person.held, 0.25)) > _HOLDS_INSIDE
     posing = person and person.posture and person.posture.wide
     return not frame.peopled or bool(in_hand) or (not posing and (area(box) > _SMALLEST_CARD_AT_REST or not learning))
+
+
+def _aspect(box: Box, image: Image) -> float:
+    return (box[2] - box[0]) * image.shape[1] / ((box[3] - box[1]) * image.shape[0])
 
 
 def _face_within(frame: FrameFeatures) -> bool:

@@ -38,18 +38,20 @@ LINES = {
     "undo": ["assign cue-2 bark"],
     "assign cue-2 wag": ["assign cue-2 bark"],
     "rename cue-2 two": ["rename two cue-2"],
+    "kind cue-2 hand": ["kind cue-2"],
     "stop": ["release"],
     "release": ["stop"],
     "config": [],
     SETTING: ["config set otp.feedback_seconds=3"],
     "merge cue-3 cue-4": ["import"],
     "forget cue-3": ["import"],
+    "forget-example cue-3 1": ["import"],
     "resume": ["import", "mode perform", "import"],  # after which a physical base waits
     "reset soda": ["import"],
 }
 REQUESTS = "/", "/page.js", "/api/view", "/api/frame", "/api/picture?cue=cue-1", "/api/soda", "/api/schema"
 WITH_THE_DAEMON = "check", "doctor", "status --all", "export copy.otp", "import all.otp", "report", "calibrate red"
-WITHOUT_IT = "halt", "models fetch", "export copy.otp", "import all.otp", "try-cues teach teach"
+WITHOUT_IT = "halt", "models fetch", "export copy.otp", "import all.otp", "try-cues teach teach", "teach teach"
 assert {line.split()[0] for line in LINES} == set(COMMANDS)
 
 
@@ -139,7 +141,11 @@ def measure(bench, cues, steps):
         for index in range(cues // 2):
             (folder / f"{index}{files[0].suffix}").symlink_to(files[index % len(files)].absolute())
     for line in WITHOUT_IT:
-        yield f"otp {line}, with no daemon", [median(partial(ways.cli, line), 1 if "try" in line else 3)]
+        room_for_cues = partial(ways.cli, "reset otp" if line.startswith("teach") else "check")
+        yield (
+            f"otp {line}, with no daemon",
+            [median(partial(ways.cli, line), 1 if "teach" in line else 3, room_for_cues)],
+        )
     rex.configure(body={"kind": "sim"})
     ways.cli("import all.otp")
     yield "otp evaluate", [median(partial(ways.cli, "evaluate"), 1)]

@@ -20,18 +20,23 @@ STEP_METRES, TURN_DEGREES = 0.1, 15.0
 
 _LET_GO_OF = "fell(holding) and when(rose(holding), recent({}_area) > recent({}_area))"
 _RED, _BLUE = _LET_GO_OF.format("red", "blue"), _LET_GO_OF.format("blue", "red")
+# In a corner the green wall is off to one side, and less of it is in view.
+_WALL_SIZE = "before(green_area) + 100 * abs(before(green_x) - 80)"
 # A lens of 52 degrees sees 11,600 from just too far. With one of 78, sonar stops the robot before it sees that much.
-_BLOCKED_BY_IT = "recent(stall) and before(green_area) > 8000 and abs(before(green_x) - 80) < 12"
-_NEAR_THE_WALL = f"(before(green_area) > 12000 or {_BLOCKED_BY_IT})"
+_NEAR_THE_WALL = f"({_WALL_SIZE} > 12000 or recent(stall) and {_WALL_SIZE} > 9000)"
 _FAR_FROM_IT = "0 < before(green_area) < 4100 and abs(before(green_x) - 80) < 20"
 GRIPPER_TASKS = {
     "fetch-red": f"{_RED} and {_NEAR_THE_WALL}",
     "fetch-blue": f"{_BLUE} and {_NEAR_THE_WALL}",
     "return-red": f"{_RED} and {_FAR_FROM_IT}",
 }
-# As 0.2 shipped them. What was learned for one of these is for today's condition too.
+# As 0.2 and 0.3.0 shipped them. What was learned for one of these is for today's condition too.
+_FORMERLY_NEAR = (
+    "before(green_area) > 10500",
+    "(before(green_area) > 12000 or recent(stall) and before(green_area) > 8000 and abs(before(green_x) - 80) < 12)",
+)
 FORMER_CONDITIONS = {
-    text.replace(_NEAR_THE_WALL, "before(green_area) > 10500"): text for text in GRIPPER_TASKS.values()
+    text.replace(_NEAR_THE_WALL, near): text for text in GRIPPER_TASKS.values() for near in _FORMERLY_NEAR
 }
 DRIVING_TASKS = {"find-green": "green_area > 10500"}
 LASER_TASKS = {"reach-green": "green_area > 3000 and range_front < 0.5"}

@@ -102,6 +102,10 @@ class Encoder(Stored):
         """Whether a bump is on."""
         return np.asarray((self.rare(readings) & ~self.switches).any(axis=-1))
 
+    def flipped(self, before: Floats, after: Floats) -> Flags:
+        """The switches that differ."""
+        return np.asarray((before != after) & self.switches)
+
     def remember(self, memory: Memory | None, readings: Floats, action: int) -> Memory:
         """After a step; or, with no memory, at the start of an episode."""
         readings = readings.astype(np.float32)
@@ -110,7 +114,7 @@ class Encoder(Stored):
         if memory is None:
             return Memory(np.tile(now, (len(_RATES), 1)), heights, np.zeros_like(heights), readings)
         means, peaks = memory.means + _RATES * (now - memory.means), np.maximum(memory.peaks - _PEAK_FADING, heights)
-        flipped = (readings != memory.readings)[self.switches].any()
+        flipped = self.flipped(memory.readings, readings).any()
         return Memory(means, peaks, peaks if flipped else memory.at_switch, readings)
 
     def features(self, rows: Rows) -> Floats:
@@ -126,7 +130,7 @@ class Encoder(Stored):
             unbroken = lfilter(np.array([rate]), np.array([1, rate - 1], np.float32), now, axis=0)
             left = (1 - rate) ** np.minimum(np.arange(len(rows)) - starts, 120).astype(np.float32)  # then it is 0
             means.append(unbroken - left[:, None] * (unbroken - now)[starts])
-        flipped = np.append(False, (readings[1:] != readings[:-1])[:, self.switches].any(axis=1)) & ~opens
+        flipped = np.append(False, self.flipped(readings[:-1], readings[1:]).any(axis=1)) & ~opens
         latest = latest_where(flipped | opens, rows)
         faded = (_PEAK_FADING * np.arange(len(rows)) + _SPREAD * np.cumsum(opens))[:, None]  # wholly, by a new episode
         peaks = np.maximum.accumulate(self._heights(now, readings) + faded) - faded

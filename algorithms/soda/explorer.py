@@ -28,14 +28,14 @@ class Situation:
     model: Model
     values: Floats  # by primitive and goal
     readings: Floats
-    switched: bool  # a switch has just taken its rarer value
+    switched_by: int | None  # the primitive that has just given a switch its rarer value
     success: float | None  # the share of recent episodes; None while the policy is not to be used
     epsilon: float  # the chance of a random action within the policy
 
 
 @dataclass
 class Explorer(Stored):
-    """It climbs to where a channel is extreme, and there sweeps: it tries each primitive once."""
+    """Where a channel is extreme, or a motion has flipped a switch, it sweeps: it tries each still primitive once."""
 
     option: Option = key("option", "none")
     target: Count = key("target", 0)  # a primitive or a climb
@@ -59,10 +59,11 @@ class Explorer(Stored):
         if self.option != "policy":
             arrival = model.climbs.arrival(model.encoder, here.readings)
             if self.option == "climb" and rng.random() < arrival[self.target] ** _ARRIVING:
-                self._begin("sweep", 0, primitives)
-                self.queue = rng.permutation(primitives).tolist()
-            elif here.switched and self.option != "sweep":
+                self._sweep(model, rng)
+            elif here.switched_by in model.sweep:
                 self._begin("none", 0, 0)
+            elif here.switched_by is not None:
+                self._sweep(model, rng)
         if self.loops.stuck_for > _STEPS_TO_BE_STUCK if self.option == "policy" else self.steps_left <= 0:
             self._pick(here, rng)
         if self.option == "policy":
@@ -96,6 +97,10 @@ class Explorer(Stored):
             self.correction = int(rng.choice(corrections))
         else:
             self._begin("climb", int(rng.choice(len(chances), p=chances / chances.sum())), steps)
+
+    def _sweep(self, model: Model, rng: np.random.Generator) -> None:
+        self._begin("sweep", 0, len(model.sweep))
+        self.queue = rng.permutation(model.sweep).tolist()
 
     def _repeat(self, primitive: int, rng: np.random.Generator) -> None:
         self._begin("repeat", primitive, int(_LONGEST_REPEAT ** rng.random()))

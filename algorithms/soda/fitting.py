@@ -10,7 +10,7 @@ from algorithms.soda.arrays import NO_ACTION, UNMEASURED, Flags, Floats, Indices
 from algorithms.soda.encoder import Encoder
 from algorithms.soda.model import TASK_GOAL, Climbs, Model
 from algorithms.soda.network import Network, Trainer, sigmoid
-from algorithms.soda.waste import only_switch, wasted
+from algorithms.soda.primitives import kinds_of, wasted
 
 _DISCOUNTS, _WEIGHTS = (0.99, 0.93), (1.5, 0.5)  # of the task, and of a climb; a higher discount looks further, dimly
 _TRACE_DECAY = 0.88  # more trusts what really followed, exploring included, over the network
@@ -23,7 +23,6 @@ _BATCH, _STRETCHES, _STRETCH = 128, 64, 24  # each round draws that many stretch
 _REWARDED_SHARE, _LEAD_UP = 0.25, 70  # of the stretches, which begin within that many steps of a reward
 _AVERAGED_ROUNDS = 30  # more gives a steadier network, that lags further
 _MOST_CLIMBS = 32  # more slows each refit
-_OFTEN_BLOCKED = 0.02
 _HORIZON_DOUBLINGS = 8
 
 
@@ -49,10 +48,8 @@ def fit(
 
     # Penalties count only where there is nothing to gain: they must not end the search for a goal.
     rewarded = np.count_nonzero(steps.centred > 0) or (not has_goal and np.count_nonzero(steps.centred))
-    moves = rows["action"] - NO_ACTION
-    blocked, tried = (np.bincount(moves, own, primitives + 1)[1:] for own in (encoder.blocked(rows["readings"]), None))
-    blockable = blocked > _OFTEN_BLOCKED * tried
-    return Model(encoder, climbs, trainer.averaged(), blockable, steps.switching, int(rewarded), steps.seeks_goal)
+    blockable, switching, still = steps.kinds
+    return Model(encoder, climbs, trainer.averaged(), blockable, switching, int(rewarded), steps.seeks_goal, still)
 
 
 def centred(rows: Rows) -> Floats:
@@ -84,9 +81,10 @@ class _Steps:
         climbing = (_DISCOUNTS[1] * goes_on).astype(np.float32)
         self._rewards = np.concatenate([rewards[:, None], arrival], axis=1, dtype=np.float32)
         self._discounts = np.concatenate([discounts[:, None], climbing[:, None] * (1 - arrival)], 1, dtype=np.float32)
-        self.switching = only_switch(rows, encoder, self.features[:, : len(encoder.used)])
-        in_vain = wasted(rows, encoder, self.switching)
-        self._discounts[in_vain] *= _WASTED
+        self.kinds = kinds_of(rows, encoder, self.features[:, : len(encoder.used)])
+        in_vain = wasted(rows, encoder, self.kinds.switching)  # a task may need to wait, but a climb does not
+        self._discounts[in_vain, TASK_GOAL] *= _WASTED
+        self._discounts[wasted(rows, encoder, self.kinds.still), TASK_GOAL + 1 :] *= _WASTED
         self._imitated[in_vain] = 0
         self._weights = np.repeat(np.array(_WEIGHTS, np.float32), [1, len(climbs.upward)])
 

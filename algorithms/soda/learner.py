@@ -244,11 +244,12 @@ class Soda(Learner):
         return self.memory
 
     def _situation(self, model: Model, values: Floats) -> Situation:
-        episode, encoder, readings = self.episode, model.encoder, self.replay.rows["readings"][-2:]
-        flipped = (readings[0] != readings[-1]) & encoder.switches
-        switched = bool(episode.steps and flipped.any() and (flipped & encoder.rare(readings[-1])).any())
+        episode, encoder, rows = self.episode, model.encoder, self.replay.rows[-2:]
+        before, now = rows["readings"][[0, -1]]
+        flipped = encoder.flipped(before, now)
+        switched = episode.steps and flipped.any() and (flipped & encoder.rare(now)).any()
         success = self._current.success if episode.phase == TASK else None
-        return Situation(model, values, readings[-1], switched, success, episode.epsilon)
+        return Situation(model, values, now, int(rows["action"][-1]) if switched else None, success, episode.epsilon)
 
     def _open_episode(self) -> None:
         self.replay.rows["opens_episode"][-1] = True

@@ -53,11 +53,12 @@ class Model(Stored):
     switching: Flags = key("switching")  # those that only work a switch
     rewarded: Count = key("rewarded")  # steps whose reward stood out
     seeks_goal: bool = key("seeks_goal")  # only endings are rewarded, so a value that stops rising means it is stuck
+    still: Flags | None = key("still", None)  # the primitives not seen to move it; None until the next refit
 
     def check(self, channels: int, primitives: int) -> None:
         climbs = self.climbs
         fits = len(self.encoder.used) == channels and self.encoder.primitives == len(self.blockable) == primitives
-        fits = fits and len(self.switching) == primitives
+        fits = fits and all(own is None or len(own) == primitives for own in (self.switching, self.still))
         require(fits, "a model does not fit the body's channels and primitives")
         fits = len(climbs.channels) == len(climbs.upward) == self.network.goals - 1 > 0
         require(fits and within(climbs.channels, channels), "an option climbs an unknown channel")
@@ -74,6 +75,7 @@ class Model(Stored):
             network=self.network.rearranged(places, added_primitives),
             blockable=np.pad(self.blockable, (0, added_primitives)),
             switching=np.pad(self.switching, (0, added_primitives), constant_values=True),  # no motion yet
+            still=None,
         )
 
     def channels_read(self) -> set[int]:
@@ -83,6 +85,12 @@ class Model(Stored):
     def motions(self) -> Indices:
         """The primitives that are worth repeating."""
         return np.flatnonzero(~self.switching | self.switching.all())
+
+    @cached_property
+    def sweep(self) -> Indices:
+        """The primitives that leave it where it is, if there are any."""
+        still = self.switching if self.still is None else self.still
+        return np.flatnonzero(still | ~still.any())
 
     @cached_property
     def climb_chances(self) -> Floats:

@@ -5,14 +5,16 @@ import pytest
 
 from algorithms.soda.arrays import NO_ACTION
 from algorithms.soda.encoder import Encoder
+from algorithms.soda.explorer import Explorer, Situation
+from algorithms.soda.fitting import fit
 from algorithms.soda.network import Network, Trainer
 from algorithms.soda.policy import LoopBreaking, PolicyRunner
+from algorithms.soda.primitives import kinds_of, wasted
 from algorithms.soda.progress import Progress
 from algorithms.soda.replay import Replay
 from algorithms.soda.task import LearnerSetup, Score
 from algorithms.soda.task_state import TaskState
 from algorithms.soda.trees.stuck import StuckRecovery
-from algorithms.soda.waste import only_switch, wasted
 from tests.rig.soda import practice_of, train
 
 
@@ -74,7 +76,7 @@ def test_a_policy_leaves_a_loop_even_with_no_noise_to_help(rows):
 
 def test_only_bumps_and_grips_that_flip_nothing_are_wasted(rows):
     encoder, actions, readings = encoder_of(rows), rows["action"], rows["readings"]
-    switching = only_switch(rows, encoder, encoder.ranks(readings))
+    switching = kinds_of(rows, encoder, encoder.ranks(readings)).switching
     assert switching.tolist() == [False] * 4 + [True] * 2
     in_vain, gripped = wasted(rows, encoder, switching), np.diff(readings[:, -1], prepend=0) != 0
     assert np.array_equal(in_vain, (readings[:, -2] > 0) | ((actions >= 4) & ~gripped))
@@ -88,7 +90,22 @@ def test_a_drive_that_alone_flips_a_switch_is_not_wasted():
         place = min(max(place + (-1, 1)[action], 0), 30)
         replay.add(np.array([place + rng.normal(0, 0.5), place < 8]), action)
     encoder = Encoder.fitted(replay.rows, 2, np.ones(2, bool))
-    assert encoder.switches[1] and not only_switch(replay.rows, encoder, encoder.ranks(replay.rows["readings"])).any()
+    kinds = kinds_of(replay.rows, encoder, encoder.ranks(replay.rows["readings"]))
+    assert encoder.switches[1] and not kinds.switching.any() and not kinds.still.any()
+
+
+@pytest.mark.parametrize("seed", [100, 103, 105])
+def test_the_drive_that_first_breaks_a_beam_is_not_taken_for_a_gripper(seed):
+    model = train(practice_of({"body": {"kind": "sim"}, "soda": {"seed": seed}}), 1100).learner._current.model
+    assert model.encoder.switches.any() and model.motions.tolist()[:4] == [0, 1, 2, 3]
+    assert model.sweep.tolist() == [4, 5]
+
+
+def test_the_gripper_is_tried_as_soon_as_a_drive_breaks_a_beam(rows):
+    model, rng = fit(rows, None, 6, 1, True, np.random.default_rng(0)), np.random.default_rng(0)
+    values, explorer = np.zeros((6, model.network.goals)), Explorer("repeat", 0, 10)
+    moves = [explorer.act(Situation(model, values, rows["readings"][0], by, None, 0), rng) for by in (None, 0, None)]
+    assert moves[0] == 0 and set(moves[1:]) == {4, 5}
 
 
 def test_a_success_that_the_condition_misses_counts_for_less():

@@ -76,8 +76,9 @@ class Explorer(Stored):
         return chosen if switching is None else switching
 
     def _follow(self, here: Situation, rng: np.random.Generator) -> int:
-        if self.option == "climb":
-            return self.loops.choose(here.values[:, 1 + self.target])
+        if self.option == "climb":  # by motions only, or it would drop what it holds in order to see it
+            motions = here.model.motions
+            return int(motions[self.loops.choose(here.values[motions, 1 + self.target])])
         if self.option == "trajectory" and not self.queue and here.model.encoder.blocked(here.readings):
             self.queue = [self.correction] * int(rng.integers(*_CORRECTION_STEPS))
         return self.queue.pop() if self.queue else self.target

@@ -12,11 +12,13 @@ from algorithms.soda.model import TASK_GOAL, Climbs, Model
 from algorithms.soda.network import Network, Trainer, sigmoid
 from algorithms.soda.primitives import kinds_of, wasted
 
-_DISCOUNTS, _WEIGHTS = (0.99, 0.93), (1.5, 0.5)  # of the task, and of a climb; a higher discount looks further, dimly
-_TRACE_DECAY = 0.88  # more trusts what really followed, exploring included, over the network
+_DISCOUNTS, _WEIGHTS = (0.985, 0.93), (1.5, 0.5)  # of the task, and of a climb; a higher discount looks further, dimly
+_TRACE_DECAY = 0.92  # more trusts what really followed, exploring included, over the network
 _WASTED = 0.85  # a further discount, after a wasted step; less is more decisive, but shy of a grip that may miss
 _GAP = 0.7  # how far a primitive's shortfall from the best is widened; nearer 1 is more decisive, and slower to change
 _IMITATION, _IMITATION_DISCOUNT = 4.0, 0.96  # more copies lucky episodes sooner, bad habits and all
+_FEW_SUCCESSES = 40  # by which imitation is halved: with many, the values are the better guide
+_WEIGHT_DECAY, _FEW_ROWS = 0.2, 10_000  # it falls with more rows than that, which need less curbing
 _SMALL_VALUE, _RELATIVE = 0.02, 0.7  # errors are divided by this power of the value, so steps far from the goal count
 _JITTER, _MOST_JITTER = 0.2, 0.2  # noise added to the inputs, by how ragged the readings are; it curbs overfitting
 _BATCH, _STRETCHES, _STRETCH = 128, 64, 24  # each round draws that many stretches of steps, and works out their returns
@@ -37,6 +39,7 @@ def fit(
     network = old.network if old else Network.new(steps.features.shape[1], primitives, 1 + len(climbs.upward), rng)
     trainer, rounds = Trainer(network), max(updates * _BATCH // (_STRETCHES * _STRETCH), 1)
     noise = steps.jitter * rng.standard_normal((8 * _BATCH, steps.features.shape[1]), np.float32)
+    decay = _WEIGHT_DECAY * min(_FEW_ROWS / len(rows), 1)
     for done in range(rounds):
         origins, targets = steps.targets(trainer, rng)
         order = rng.permutation(len(origins))
@@ -44,7 +47,7 @@ def fit(
         for batch in batches:
             logits = trainer.logits(steps.features[origins[batch]] + noise[rng.integers(7 * _BATCH) :][: len(batch)])
             trainer.update(steps.errors(logits, origins[batch] + 1, targets[batch]))
-        trainer.settle(len(batches), max(1 / _AVERAGED_ROUNDS, min(3 / (done + 1), 1)))
+        trainer.settle(len(batches) * decay, max(1 / _AVERAGED_ROUNDS, min(3 / (done + 1), 1)))
 
     # Penalties count only where there is nothing to gain: they must not end the search for a goal.
     rewarded = np.count_nonzero(steps.centred > 0) or (not has_goal and np.count_nonzero(steps.centred))
@@ -76,6 +79,8 @@ class _Steps:
         rewards = (self.centred - low * (1 - discounts)) / span  # so that every return lies between 0 and 1
         followed = self._returns(goes_on, _IMITATION_DISCOUNT)
         self._imitated = (followed - low) / span * (followed > 0) * self.seeks_goal
+
+        self._imitation = np.float32(_IMITATION / (1 + (np.count_nonzero(gains) / _FEW_SUCCESSES) ** 2))
 
         arrival = climbs.arrival(encoder, rows["readings"])
         climbing = (_DISCOUNTS[1] * goes_on).astype(np.float32)
@@ -120,7 +125,7 @@ class _Steps:
         choices[taken] -= 1
         surprise = np.maximum(followed - best, 0) / (followed + _SMALL_VALUE) ** _RELATIVE
         errors[:, :, TASK_GOAL] /= (best + _SMALL_VALUE) ** _RELATIVE
-        errors[:, :, TASK_GOAL] += _IMITATION * surprise * choices
+        errors[:, :, TASK_GOAL] += self._imitation * surprise * choices
         return errors
 
     def _returns(self, goes_on: Flags, discount: float) -> Floats:

@@ -13,7 +13,7 @@ _WIDTH = 128  # of each of two hidden layers; more fits closer, but slows each r
 _FIRST_LOGIT, _FIRST_SPREAD = -2.0, 0.02  # a new network gives everything about the same low value
 _NEW_PRIMITIVE = -1.0  # added to the usual logit, so that a policy never chooses it before it has been tried
 _LARGEST_LOGIT, _LARGEST_WEIGHT = 30.0, 1e4
-_RATE, _WARM_UP, _WEIGHT_DECAY = 2e-3, 20, 0.2  # a higher rate learns sooner, and more noisily
+_RATE, _WARM_UP = 2e-3, 20  # a higher rate learns sooner, and more noisily
 _MOMENTUM, _SQUARES_KEPT = np.float32(0.9), np.float32(0.99)
 _TINY = np.float32(1e-12)  # keeps Adam's sums from becoming subnormal numbers, which are slow
 
@@ -97,9 +97,9 @@ class Trainer:
         gradients[-1].reshape(len(shared), -1, self._goals).sum(axis=1, out=shared)
         self._adam()
 
-    def settle(self, updates: int, share: float) -> None:
-        """Decays the weights for that many updates, and moves their running mean by that share."""
-        self._weights *= np.float32(1 - _RATE * _WEIGHT_DECAY * updates)
+    def settle(self, decay: float, share: float) -> None:
+        """Decays the weights by that many steps of the rate, and moves their running mean by that share."""
+        self._weights *= np.float32(1 - _RATE * decay)
         self._average += np.float32(share) * (self._weights - self._average)
 
     def averaged(self) -> Network:

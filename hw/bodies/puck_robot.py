@@ -21,7 +21,7 @@ STEP_METRES, TURN_DEGREES = 0.1, 15.0
 _LET_GO_OF = "fell(holding) and when(rose(holding), recent({}_area) > recent({}_area))"
 _RED, _BLUE = _LET_GO_OF.format("red", "blue"), _LET_GO_OF.format("blue", "red")
 # In a corner the green wall is off to one side, and less of it is in view.
-_WALL_SIZE = "before(green_area) + 100 * abs(before(green_x) - 80)"
+_WALL_SIZE = "before(green_area) + 80 * abs(before(green_x) - 80)"
 # A lens of 52 degrees sees 11,600 from just too far. With one of 78, sonar stops the robot before it sees that much.
 _NEAR_THE_WALL = f"({_WALL_SIZE} > 12000 or recent(stall) and {_WALL_SIZE} > 9000)"
 _FAR_FROM_IT = "0 < before(green_area) < 4100 and abs(before(green_x) - 80) < 20"

@@ -19,7 +19,7 @@ from tests.benchmarks.fitted_q import score_fitted_q
 from tests.benchmarks.soda_script import score_script
 from tests.rig.soda import practice_of, score, train
 
-FIRST_SEED = 500  # the defaults were tuned on lower ones
+FIRST_SEED = 600  # the defaults were tuned on lower ones
 ROUGH, CLEAN = {"kind": "sim"}, {"kind": "sim", "flaws": []}
 OBSTACLE, LASER, MAZE = ({"kind": "sim", "world": name} for name in ("gripper-obstacle", "laser", "t-maze"))
 GRIPPER_GYM = "tests.benchmarks.gripper_gym:Gripper-v0"

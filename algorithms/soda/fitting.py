@@ -79,7 +79,6 @@ class _Steps:
         rewards = (self.centred - low * (1 - discounts)) / span  # so that every return lies between 0 and 1
         followed = self._returns(goes_on, _IMITATION_DISCOUNT)
         self._imitated = (followed - low) / span * (followed > 0) * self.seeks_goal
-
         self._imitation = np.float32(_IMITATION / (1 + (np.count_nonzero(gains) / _FEW_SUCCESSES) ** 2))
 
         arrival = climbs.arrival(encoder, rows["readings"])

@@ -8,6 +8,7 @@ from algorithms.soda.conditions import Condition
 from daemon.config.colours import Colours
 from hw.bodies.puck_robot import GRIPPER_TASKS
 from hw.bodies.sim.gripper import GripperWorld
+from hw.bodies.sim.gripper_arena import Arena
 from hw.bodies.sim.gripper_optics import blobs as ideal_blobs
 from hw.bodies.sim.gripper_view import view
 from tests.benchmarks.soda_script import scripted
@@ -52,6 +53,26 @@ def test_the_shipped_conditions_agree_with_the_world(colour):
             [condition.holds_now(history.rows) for condition in conditions] == [colour == "red", colour == "blue"]
         )
     assert np.mean(agreed) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "lens", "blocked", "delivered"),
+    [
+        (2.52, 0.0, 78, True, True),  # as near as sonar lets it come
+        (2.52, 0.8, 78, True, True),  # in a corner
+        (2.52, -0.8, 52, True, True),
+        (2.2, 0.95, 52, True, False),  # stopped by a side wall
+        (2.3, 0.0, 52, False, False),
+    ],
+)
+def test_the_shipped_condition_tells_a_corner_from_a_side_wall(x, y, lens, blocked, delivered):
+    arena, history = Arena(x, y, 0.0, {"red": (0, 0), "blue": (0, 0)}, "red", lens), replay.Replay(10)
+    history.add(np.array([80, 900, 0, 0, 0, 0, 1, 1, 0, 0]), NO_ACTION)
+    history.add(np.array([*ideal_blobs(arena), 1, 1, blocked, 1]), 4)
+    arena.put_down()
+    history.add(np.array([*ideal_blobs(arena), 1, 1, 0, 0]), 5)
+    said = Condition(GRIPPER_TASKS["fetch-red"], GripperWorld.channels).holds_now(history.rows)
+    assert said == arena.delivered("red") == delivered
 
 
 def test_the_blob_finder_sees_in_rendered_frames_what_geometry_says():

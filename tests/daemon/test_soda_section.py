@@ -11,10 +11,12 @@ import pytest
 
 from algorithms.soda.replay import row_type
 from daemon.common.errors import Refusal
-from daemon.learners.stored_soda import check_soda_section
+from daemon.learners.stored_soda import check_soda_section, soda_section
 from daemon.state import store
+from hw.bodies.puck_robot import GRIPPER_TASKS
 from hw.bodies.sim.gripper import GripperWorld
 from tests.rig.soda import practice_of, score, through_the_codec, train
+from tests.rig.stored import unpack
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared/state/0.1.1-state.sqlite.xz"
@@ -196,3 +198,11 @@ def test_a_new_world_validates_its_own_snapshot(section, monkeypatch):
     check_soda_section("default", section | {"world": {"floor": 1}})
     with pytest.raises(ValueError, match="no such floor"):
         check_soda_section("default", section)
+
+
+def test_a_network_from_format_3_keeps_its_task_under_todays_condition_and_trains_on(tmp_path):
+    stored = store.read(unpack("state-3.sqlite.xz", tmp_path / "state.sqlite"))[soda_section("default")]
+    assert stored["standing"]["conditions"]["fetch-red"] != GRIPPER_TASKS["fetch-red"]
+    practice = practice_of({"body": {"kind": "sim"}}, stored)
+    assert score(practice, episodes=10)[0] >= 0.9 and practice.learner.progress["fetch-red"].steps == 7000
+    assert score(train(practice, 8000), episodes=10)[0] >= 0.8

@@ -127,11 +127,11 @@ class CueLearner:
         self.name_showing(None)
         self.name_showing(name)
         assert self.examples and self.named
-        self.examples.record(self.named, sense)
+        self.examples.filer.record(self.named, sense)
 
     def end_recording(self, keep: bool) -> int:
         """Gives the number of examples that the cue has gained."""
-        gained = self.examples.end_recording(self.named if keep else None) if self.examples else 0
+        gained = self.examples.filer.end_recording(self.named if keep else None) if self.examples else 0
         self.name_showing(None)
         return gained
 
@@ -155,7 +155,7 @@ class CueLearner:
         self.in_view = Detection(cue, 1.0) if cue is not None and cue in self.cues else None
 
     def observe_sound(self, sound: Sound, now: float) -> None:
-        cue = self.examples.observe(sound, now, self.named, self._trained()) if self.examples else None
+        cue = self.examples.filer.observe(sound, now, self.named, self._trained()) if self.examples else None
         if cue in self.cues and cue:
             self.heard = Match(cue, 0), now
 

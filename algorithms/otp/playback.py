@@ -52,7 +52,7 @@ class Player:
         for samples in filter(None, groups):
             learner.name_showing(name)
             assert learner.named
-            examples.add(learner.named, samples)
+            examples.filer.add(learner.named, samples)
             advice = learner.recogniser.advice or advice
             learner.interrupt()
         return None if learner.number(name) in learner.cues else advice or _NOTHING_SEEN

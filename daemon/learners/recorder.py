@@ -23,7 +23,7 @@ class Recorder:
 
     @property
     def _recording(self) -> Recording | None:
-        return self._learner.examples.recording if self._learner.examples else None
+        return self._learner.examples.filer.recording if self._learner.examples else None
 
     def start(self, name: str, sense: str | None, now: float) -> None:
         self._learner.record(name, sense)

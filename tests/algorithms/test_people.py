@@ -142,7 +142,7 @@ def test_a_punished_motion_no_longer_acts_and_the_taught_one_still_does():
 def reasons(pupil, frames):
     """Each change of the reason for not acting."""
     source, told = MotionSource(PrototypeStore("")), []
-    kept = {cue: list(own) for cue, own in pupil.learner.recogniser._store.prototypes.items()}
+    kept = {cue: list(own) for cue, own in pupil.learner.recogniser.store.prototypes.items()}
     classifier = MotionClassifier(kept, {})
     for time, hands in frames:
         source.detect(pupil.front_end.follow(hands, None, time), time, classifier)

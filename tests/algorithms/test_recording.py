@@ -13,7 +13,7 @@ from tests.rig.classroom import Classroom
 def record(room, name, *showings):
     """Each showing is a card and its seconds. It stops where the daemon would, and gives the progress and advice."""
     room.learner.record(name, None)
-    recording, advice = room.learner.examples.recording, set()
+    recording, advice = room.learner.examples.filer.recording, set()
     for frame in chain(*(room.card(*showing) for showing in showings)):
         if recording.progress < 1:
             room.play("observe", [frame])

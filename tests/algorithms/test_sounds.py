@@ -131,7 +131,7 @@ def test_a_recording_keeps_one_word_of_several(room, say):
     room.learner.record("sit", None)
     for sound in room.heard(*say("1", 1), *say("7", 3), *say("4", 1), *say("7", 2, first=3)):
         room.learner.observe_sound(sound, room.now)
-    assert (room.learner.examples.recording.progress, room.learner.end_recording(keep=True)) == (1, 5)
+    assert (room.learner.examples.filer.recording.progress, room.learner.end_recording(keep=True)) == (1, 5)
     assert room.cues_in(*say("1", 1), *say("7", 1, first=6), *say("4", 1)) == ["sit"]
 
 

@@ -151,7 +151,7 @@ class FeatureExtractor:
         frame = replace(frame, box=absolute(inner, region), region=region, plain=plain)
         # The pose model takes some objects for a person's back. Looking for a known object there does no harm.
         has_a_face = figure and figure.printed and frame.body and _face_within(frame)
-        before_a_wall = has_a_face and frame.body and frame.body.real and frame.body.whole  # as crisp as a print
+        before_a_wall = has_a_face and frame.body and frame.body.certain  # as crisp as a print
         on_a_card = has_a_face and not before_a_wall
         alone = plain and min(inner) > 0 and max(inner) < 1
         a_toy = at_rest and doubtful and alone and _aspect(inner, image) > _WIDEST_PERSON
@@ -222,6 +222,8 @@ def _is_the_cue(frame: FrameFeatures, learning: bool) -> bool:
     person, box = frame.person, frame.box
     if person and person.hands:
         return any(_holds(hand.box(frame.image), box) for hand in person.hands)
+    if frame.body and frame.body.striking:
+        return False
     in_hand = person and person.held and overlap(box, widened(person.held, 0.25)) > _HOLDS_INSIDE
     posing = person and person.posture and person.posture.wide
     return not frame.peopled or bool(in_hand) or (not posing and (area(box) > _SMALLEST_CARD_AT_REST or not learning))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from algorithms.features.hands import Hand
 from algorithms.features.image import Box, Vector
+from algorithms.features.limbs import FORESHORTENED, directions, legs_apart, pose_vector
 from algorithms.features.network import Points, around
 from algorithms.features.pose import Pose
 
@@ -23,7 +24,8 @@ _OUTWARDS = np.array([[1, 1], [-1, 1]])  # makes x grow away from the body, for 
 _WIDTH_PER_TORSO = 0.6  # stands in for the shoulders' width when they are seen aslant
 _VISIBLE, _PLAINLY_VISIBLE, _SURELY_VISIBLE = 0.5, 0.9, 0.95
 _ACROSS_THE_ROOM = 80  # pixels across the shoulders
-_SURELY_PRESENT, _CERTAINLY_PRESENT, _PRESENT_IF_BENT, _PLAINLY_PRESENT = 0.9, 0.99, 0.999, 0.9999
+_SURELY_PRESENT, _CERTAINLY_PRESENT, _PLAINLY_PRESENT = 0.9, 0.99, 0.9999
+_PRESENT_IF_BENT, _PRESENT_IF_HIDDEN = 0.999, 0.99999  # the second, where a limb is less than surely visible
 _MOST_LEAN, _MOST_YAW = math.radians(35), math.radians(55)
 _LOWEST_NOSE, _SHORTEST_TORSO = -0.05, 0.85  # the bodies that the model sees in toys and fruit are often squatter
 WAIST = 1.05  # a hand above this is raised
@@ -34,8 +36,8 @@ _WIDE_WRIST, _WIDE_ELBOW, _OVERHEAD = 1.3, (0.95, 0.55), -0.85  # where the arm 
 _SHOULDER_HIGH, _HEAD_HIGH = 0.05, -0.3
 _REACHING = 0.85  # an arm that looks this short, of its 1.5, is seen end on
 _AT_FACE = 0.5  # a hand this near the nose is eating, telephoning or propping the chin
-_DIRECTION_WEIGHT, _FORESHORTENED = 0.6, 0.35  # a limb that looks shorter than this has no clear direction
-_EASY_LEGS, _EASY_LEAN = 0.6, 0.35  # as far as they go in standing at ease
+_STRIKING_LEGS = 0.9  # further apart than in walking, or on a chair
+_BENT, _LEVEL = math.radians(42), math.radians(20)  # a trunk's lean; from level, within which it may be lying down
 _SEATED_THIGH = 0.65  # of its length, a thigh drops less than this when sitting
 
 
@@ -43,7 +45,8 @@ class Posture:
     def __init__(self, pose: Pose, frame_shape: tuple[int, ...]) -> None:
         self.pose, joints = pose, pose.joints
         self._frame_shape = frame_shape
-        self.seen = (pose.visibility > _VISIBLE) & ((joints >= 0) & (joints < frame_shape[1::-1])).all(axis=1)
+        self._in_frame = ((joints >= 0) & (joints < frame_shape[1::-1])).all(axis=1)
+        self.seen = (pose.visibility > _VISIBLE) & self._in_frame
         self._origin = joints[SHOULDERS].mean(axis=0)
         across, down = joints[SHOULDERS[0]] - joints[SHOULDERS[1]], joints[HIPS].mean(axis=0) - self._origin
         self.size = max(math.hypot(*across), _WIDTH_PER_TORSO * math.hypot(*down), 1.0)  # in pixels
@@ -57,19 +60,22 @@ class Posture:
         return (pixels - self._origin) @ self._axes
 
     @property
+    def facing(self) -> bool:
+        across = self.pose.skeleton[SHOULDERS[0]] - self.pose.skeleton[SHOULDERS[1]]
+        return bool(abs(math.atan2(across[2], across[0])) < _MOST_YAW and self.joints[SHOULDERS[0], 0] > 0)
+
+    @property
     def attentive(self) -> bool:
         """Upright, and turned towards the camera."""
-        across = self.pose.skeleton[SHOULDERS[0]] - self.pose.skeleton[SHOULDERS[1]]
-        facing = abs(math.atan2(across[2], across[0])) < _MOST_YAW and self.joints[SHOULDERS[0], 0] > 0
         upright = abs(self._lean) < _MOST_LEAN and self.joints[NOSE, 1] < _LOWEST_NOSE
         human = self.joints[HIPS, 1].mean() > _SHORTEST_TORSO and self.pose.presence > _SURELY_PRESENT
-        return bool(facing and upright and human)
+        return bool(self.facing and upright and human)
 
     @property
     def real(self) -> bool:
         """A person, whichever way they face. The bodies that the model sees in objects and fists are crooked."""
         standing = abs(self._lean) < _MOST_LEAN and self.seen[[*SHOULDERS, *HIPS, *KNEES]].all()
-        return bool(self.attentive or (standing and self.pose.presence > _CERTAINLY_PRESENT) or self._plain)
+        return bool(self.attentive or (standing and self.pose.presence > _CERTAINLY_PRESENT) or self.plain)
 
     @property
     def certain(self) -> bool:
@@ -77,9 +83,10 @@ class Posture:
         return self.real and (self.whole or (self.attentive and self.pose.presence > _PLAINLY_PRESENT))
 
     @property
-    def _plain(self) -> bool:
+    def plain(self) -> bool:
         """A person beyond doubt, however they are bent."""
-        return self._limbs_seen > _SURELY_VISIBLE and self.pose.presence > _PRESENT_IF_BENT
+        least = _PRESENT_IF_BENT if self._limbs_seen > _SURELY_VISIBLE else _PRESENT_IF_HIDDEN
+        return self.whole and self.pose.presence > least
 
     @property
     def whole(self) -> bool:
@@ -103,7 +110,7 @@ class Posture:
     def presents(self, arm: int) -> bool:
         """Whether the forearm stands upright beside the head, as when a hand is shown across a room."""
         across, down = self.joints[WRISTS[arm]] - self.joints[ELBOWS[arm]]
-        return bool(-down > max(abs(across), _FORESHORTENED) and _OVERHEAD < self.joints[WRISTS[arm], 1] < _CHEST / 2)
+        return bool(-down > max(abs(across), FORESHORTENED) and _OVERHEAD < self.joints[WRISTS[arm], 1] < _CHEST / 2)
 
     @property
     def raised(self) -> list[int]:
@@ -125,13 +132,24 @@ class Posture:
 
     @property
     def posed(self) -> bool:
-        """Whether the arms do anything but hang, or lie in the lap. Of somebody turned aside, only wide arms count."""
+        """Whether the stance is striking, or the arms do anything but hang or lie in the lap.
+
+        Of somebody turned aside, only wide arms count.
+        """
+        if self.striking:
+            return True
         if not self.attentive:
             return self.real and self.wide
         if self.unread([]) or self.elbows_up.any():
             return True
         joined = self.seen[WRISTS].all() and np.subtract(*self.joints[WRISTS, 0]) < _JOINED_WRISTS
         return bool(not self._seated and (joined or self._spread))
+
+    @property
+    def striking(self) -> bool:
+        """Whether the legs or the trunk are held as nobody does who stands, walks, sits on a chair or lies down."""
+        bent = abs(self._lean) > _BENT and abs(abs(self._lean) - math.pi / 2) > _LEVEL
+        return self.real and bool(bent or np.linalg.norm(legs_apart(self._legs)) > _STRIKING_LEGS)
 
     @property
     def elbows_up(self) -> NDArray[np.bool_]:
@@ -171,23 +189,15 @@ class Posture:
         return around(np.concatenate([self.pose.joints - margin, self.pose.joints + margin]), self._frame_shape)
 
     def vector(self) -> Vector:
-        """Where the elbows and wrists are, and which way each part of an arm points, and the stance."""
         shoulders, elbows, wrists = (self.joints[pair] for pair in (SHOULDERS, ELBOWS, WRISTS))
-        directions = _directions(np.concatenate([elbows - shoulders, wrists - elbows]))
-        parts = elbows - shoulders, wrists - shoulders, _DIRECTION_WEIGHT * directions, self._stance
-        return np.concatenate(parts, axis=None, dtype=np.float32)
+        return pose_vector(shoulders, elbows, wrists, self._legs, self._lean)
 
     @property
-    def _stance(self) -> Points:
-        """How one leg differs from the other, and how the trunk leans.
-
-        It is nothing for standing, for sitting and for legs that are out of view, so an arm's pose is the same in all.
-        """
-        hips, knees, ankles = (self.joints[pair] for pair in (HIPS, KNEES, ANKLES))
-        thighs, shins = (np.subtract(*_directions(limbs)) for limbs in (knees - hips, ankles - knees))
-        legs = np.concatenate([thighs * self.seen[KNEES].all(), shins * self.seen[ANKLES].all()])
-        lean = np.array([math.sin(self._lean), 1 - math.cos(self._lean)])
-        return np.concatenate([_beyond(legs, _EASY_LEGS), _beyond(lean, _EASY_LEAN)])
+    def _legs(self) -> Points:
+        """The directions of the thighs, and of the shins. Those out of view hang. A hidden foot is guessed well."""
+        in_view = self.seen[KNEES].any() & self._in_frame[[KNEES, ANKLES]].all(axis=1)
+        limbs = directions(self.joints[[KNEES, ANKLES]] - self.joints[[HIPS, KNEES]])
+        return np.where(in_view[:, None, None], limbs, (0, 1))
 
     @property
     def _spread(self) -> bool:
@@ -202,11 +212,3 @@ class Posture:
 
     def _outwards(self, pair: list[int]) -> Points:
         return self.joints[pair] * _OUTWARDS
-
-
-def _directions(limbs: Points) -> Points:
-    return limbs / np.hypot(np.linalg.norm(limbs, axis=1, keepdims=True), _FORESHORTENED)
-
-
-def _beyond(values: Points, ordinary: float) -> Points:
-    return values * max(0.0, 1 - ordinary / (float(np.linalg.norm(values)) + 1e-9))

@@ -23,6 +23,7 @@ _LARGEST_HAND, _LARGEST_HAND_ASIDE = 1.9, 1.15
 _SMALLEST_CLOSE_UP, FILLING = 0.12, 0.45
 _HAND_WINDOW, _PALM_BEYOND_WRIST = 0.75, 0.3  # in shoulder widths; in forearms
 _NEAR_VIEW = 2.0  # shoulder widths, searched round a wrist
+_SURE_HAND = 0.97  # its presence
 _WITHIN_A_HAND = 0.42  # of its window
 _HANGING_TURN = math.radians(140)  # from pointing up
 _LEAST_SECOND_HAND = 0.6  # of the first one's size
@@ -92,6 +93,9 @@ def with_raised(finder: HandFinder, image: Image, posture: Posture, hands: list[
 
 def adopt(hand: Hand, image: Image, tracks: list[Track], now: float) -> None:
     """Give a hand to the person whose it is, or else follow it as a close-up."""
+    bodies = [track.person.posture for track in tracks if track.person.posture]
+    if any(_body_wins(hand, body) and not owns(body, hand) for body in bodies):
+        return
     tracks[:] = [track for track in tracks if not (track.person.posture and seen_in(track.person.posture, hand))]
     owners = [track for track in tracks if track.person.posture and owns(track.person.posture, hand)]
     track = next(iter(owners or [track for track in tracks if not track.person.posture]), None)
@@ -106,6 +110,15 @@ def adopt(hand: Hand, image: Image, tracks: list[Track], now: float) -> None:
 
 def seen_in(posture: Posture, hand: Hand) -> bool:
     """Whether this body is only something that the pose model saw in the hand."""
+    return _coincide(hand, posture) and not _body_wins(hand, posture)
+
+
+def _body_wins(hand: Hand, posture: Posture) -> bool:
+    """The hand model sees hands in bent bodies too, but is less sure of them."""
+    return posture.plain and hand.presence < _SURE_HAND
+
+
+def _coincide(hand: Hand, posture: Posture) -> bool:
     window = hand.window()
     trunk = posture.pose.joints[[NOSE, *SHOULDERS, *HIPS]]
     inside = np.linalg.norm(trunk - (window.x, window.y), axis=1) < _WITHIN_A_HAND * window.side

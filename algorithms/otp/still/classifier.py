@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from algorithms.features.frame import FrameFeatures
 from algorithms.features.image import Vector
+from algorithms.features.limbs import swapped
 from algorithms.features.names import HAND, POSE, TWO_HANDS
 from algorithms.otp.reasons import CloseCall
 from algorithms.otp.source import Confusions, Corrections, Match
@@ -20,6 +22,7 @@ from algorithms.otp.still.spaces import (
     WHOLE,
     Space,
     main_space,
+    squared_distance,
     usable_spaces,
 )
 from algorithms.otp.store import BACKGROUND, Prototype
@@ -96,10 +99,13 @@ class StillClassifier:
     def _nearest(self, space: str, sample: FrameFeatures) -> Match:
         if space == HAND and sample.person and sample.person.presents_a_hand and sample.deliberate:
             return self._fits[space].nearest(sample.vectors[space], _BLURRED_RADIUS)
-        match = self._fits[space].nearest(sample.vectors[space])
+        vector, body = sample.vectors[space], sample.body if space == POSE else None
+        match = self._fits[space].nearest(np.array([vector, swapped(vector)]) if body and not body.facing else vector)
+        if body and body.striking:  # it is unlike daily life, whatever the hands and the face do
+            return match
         odd = sample.person and not SPACES[space].flat and not {sample.kind, None} & self._shown_as[match.nearest]
         casual = match.nearest in self._deliberate and not sample.deliberate
-        close_arms = space == POSE and sample.body and not sample.body.wide
+        close_arms = body and not body.wide
         factor = max(_OTHER_KIND if odd else 1, _CLOSE_ARMS if close_arms else 1) * (_CASUAL if casual else 1)
         return replace(match, distance=match.distance * factor)
 
@@ -151,14 +157,22 @@ class _SpaceFit:
         measured = [space.margin * np.quantile(distances, _RADIUS_QUANTILE) for distances in left_out.values()]
         capped = np.minimum(measured, space.most_radius)
         self._radii = np.maximum(least, capped, dtype=np.float32)
+        self._mirror = space.mirror
+        # The mirror image of a one-sided cue is nearer to it than to most others, but always beyond its reach.
+        self._mirror_costs = self._radii * [_JUST_OUTSIDE * _one_sided(space, kept) for kept in cues.values()]
         self._rejected = {
             cue: [np.array(space.vectors(kept), np.float32) for kept in (cues[cue], rejected)]
             for cue, rejected in counter_examples.items()
             if cue in cues and space.vectors(rejected)
         }
 
-    def nearest(self, vector: Vector, least_radius: float = 0.0) -> Match:
-        distances = self._metric.distances(vector)
+    def nearest(self, readings: Vector | Matrix, least_radius: float = 0.0) -> Match:
+        """To a vector, or to any of a few ways to read one picture."""
+        vector, *_ = readings = np.atleast_2d(readings)
+        distances = self._metric.distances(readings).min(axis=0)
+        if self._mirror:
+            in_a_mirror = self._metric.distances(np.array([*map(self._mirror, readings)])).min(axis=0)
+            distances = np.minimum(distances, in_a_mirror + self._mirror_costs)
         best, *others = np.argsort(distances)[:2]
         cue = self._metric.cues[best]
         reach = max(self._radii[best], least_radius)
@@ -183,6 +197,17 @@ class _SpaceFit:
         # All true showings of a print are nearly the same, so there one of them must cover next to nothing.
         covers = np.minimum(depths, 1) ** 4 if self._flat else depths.clip(_LEAST_COVER, 1)
         return float(np.max((covers * min(own.min(), from_cue) + 2 * _TIE) / (rejected + _TIE)))
+
+
+def _one_sided(space: Space, prototypes: Sequence[Prototype]) -> bool:
+    """False once it has been shown both to the left and to the right."""
+    if not space.mirror:
+        return True
+    vectors = space.vectors(prototypes)
+    return not any(
+        squared_distance(space.mirror(a), b) < space.least_radius and squared_distance(a, b) > space.apart
+        for a, b in combinations(vectors, 2)
+    )
 
 
 def _rows(prototypes: Sequence[Prototype], space: Space) -> Matrix:

@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from algorithms.features import limbs
 from algorithms.features.appearance import altered_copies, on_plain_ground
 from algorithms.features.figure import is_thumbnail, thumbnail
 from algorithms.features.frame import FeatureRequest, FrameFeatures, FrontEnd
@@ -32,7 +33,7 @@ _MOST_BACKDROPS, _VIEWS_OF_A_BACKGROUND, _PROTOTYPES_WITH_VARIANTS = 3, 3, 6
 _SPLIT_DISTANCE, _SPLIT_SPREADS = 0.03, 4  # two groups of frames this far apart are two cues
 _SAME_PLACE = 0.2  # the overlap of a card and the one that it is swapped for
 _FORMER_SIZES = {HAND: (1258,), GENERAL: (2896,)}  # in other layouts, whose vectors are made again before they are used
-_ARMS_ALONE = 16
+_FORMER_POSE_SIZES = 16, 22
 _LARGEST_VALUE = 1000  # vectors are of about unit length
 
 _COME_CLOSER = "come closer: the hand is too small to read from here"
@@ -151,9 +152,10 @@ class StillSource(CueSource):
 
     def fit(self, cues: Prototypes, corrections: Corrections, front_end: FrontEnd) -> Fitted:
         fitted = {}
-        for cue, kept in cues.items():
-            is_object = cue != BACKGROUND and corrections.kinds.get(cue, self.kinds(kept)[0]) == SPACES[GENERAL].kind
+        for cue, stored in cues.items():
+            is_object = cue != BACKGROUND and corrections.kinds.get(cue, self.kinds(stored)[0]) == SPACES[GENERAL].kind
             varied = _PROTOTYPES_WITH_VARIANTS * is_object
+            kept = tuple(_with_bend(prototype, front_end) for prototype in stored)
             fitted[cue] = (*(_with_variants(prototype, front_end) for prototype in kept[:varied]), *kept[varied:])
         return fitted, StillClassifier(fitted, corrections)
 
@@ -207,7 +209,7 @@ class StillSource(CueSource):
     def restore(self, snapshot: Snapshot) -> None:
         self._backdrops = tuple(load(_Saved, snapshot).backdrops)
         for cues in self.store.prototypes, self.store.counter_examples:
-            cues.update({cue: tuple(map(_with_stance, kept)) for cue, kept in cues.items()})
+            cues.update({cue: tuple(map(_upgraded, kept)) for cue, kept in cues.items()})
 
     def _pauses_in_motions(self, classifier: StillClassifier) -> list[tuple[set[int], Prototype]]:
         """The frames in which a taught motion paused, each with the still cues that it would be taken for."""
@@ -287,11 +289,22 @@ def _holds_a_card(showing: Showing) -> bool:
     return showing.space == SHAPE and showing.seconds > _SECONDS_BETWEEN_LESSONS and large
 
 
-def _with_stance(prototype: Prototype) -> Prototype:
-    """A pose from 0.2.0 has only the arms, and stands at ease."""
-    if len(arms := prototype.vectors.get(POSE, ())) != _ARMS_ALONE:
+def _upgraded(prototype: Prototype) -> Prototype:
+    """A former pose that is not at ease gets an empty table of variants, which asks for `_with_bend`."""
+    if len(former := prototype.vectors.get(POSE, np.empty(0))) not in _FORMER_POSE_SIZES:
         return prototype
-    return replace(prototype, vectors=prototype.vectors | {POSE: np.pad(arms, (0, SPACES[POSE].size - _ARMS_ALONE))})
+    vector = limbs.upgraded(former)
+    variants = prototype.variants | ({} if limbs.at_ease(vector) else compact({POSE: []}))
+    return replace(prototype, vectors=prototype.vectors | compact({POSE: vector}), variants=variants)
+
+
+def _with_bend(prototype: Prototype, front_end: FrontEnd) -> Prototype:
+    """What a former pose lacks is read from its picture, once."""
+    if POSE not in prototype.variants:
+        return prototype
+    vector = front_end.look(decode_picture(prototype.media)).vectors.get(POSE, prototype.vectors[POSE])
+    variants = {space: rows for space, rows in prototype.variants.items() if space != POSE}
+    return replace(prototype, vectors=prototype.vectors | compact({POSE: vector}), variants=variants)
 
 
 def _with_variants(prototype: Prototype, front_end: FrontEnd) -> Prototype:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from algorithms.features import limbs
 from algorithms.features.appearance import tint_distance
 from algorithms.features.names import GENERAL, HAND, KINDS, POSE, SHAPE, TWO_HANDS
 from algorithms.otp.store import Prototype, Sample
@@ -37,6 +38,7 @@ class Space:
     flat: bool = False  # a print: its variants are tilts, and on a plain ground the whole picture can stand in for it
     vote: float = 1.0  # of a picture, for its cue's being of this kind: more for what is often missed
     veto: Callable[[Any, Any], float] | None = None  # a second distance from a cue's vectors, which must be up to 1 too
+    mirror: Callable[[Any], Any] | None = None  # gives the vector of the mirror image
 
     @property
     def kind(self) -> str:
@@ -71,7 +73,7 @@ class Space:
 _TABLE = (
     Space(TWO_HANDS, 2528, 0.0004, 0.15, 0.28, 0.19, variety=0.035, novel=0.006, same=0.22, apart=0.45, vote=1.5),
     Space(HAND, 1263, 0.0004, 0.11, 0.23, 0.13, variety=0.035, novel=0.006, same=0.22, apart=0.45, vote=1.5),
-    Space(POSE, 22, 0.1, 0.65, 0.75, 0.8, variety=0.2, novel=0.01, same=0.8, apart=1.2),
+    Space(POSE, limbs.SIZE, 0.1, 0.65, 0.75, 0.8, variety=0.2, novel=0.01, same=0.8, apart=1.2, mirror=limbs.mirrored),
     Space(SHAPE, 255, 0.003, 0.15, 0.22, 0.25, variety=0.05, novel=0.01, same=0.25, apart=0.6, flat=True, vote=0.67),
     Space(GENERAL, 2898, 0.0005, 0.35, 0.6, 0.7, 0.25, 0.03, 0.42, 1.0, margin=0.92, angular=True, veto=tint_distance),
 )

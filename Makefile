@@ -5,7 +5,7 @@ BENCH = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.b
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 TEST_PACKAGES = mosquitto mosquitto-clients gcc pkg-config libsystemd-dev openssl alsa-utils chromium chromium-driver shellcheck
 
-.PHONY: demo test lint test-tools docs bench bench-bodies bench-page bench-leading bench-otp bench-people bench-sound speech-head bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
+.PHONY: demo test lint test-tools docs bench bench-bodies bench-page bench-leading bench-otp bench-people bench-sound hand-head speech-head bench-soda bench-peers bench-gng kills soak test-oldest test-systemd test-kernel
 
 demo: .venv/installed
 	$(BIN)/otp demo
@@ -49,6 +49,10 @@ bench-people: test-tools .venv/mediapipe/installed
 bench-sound: test-tools .venv/sound/installed
 	$(BIN)/otp models fetch
 	$(BENCH).sound $(ROWS) $(SETS)
+
+hand-head: test-tools
+	$(BIN)/otp models fetch
+	$(BENCH).hand_head
 
 speech-head: test-tools .venv/sound/installed
 	$(BIN)/otp models fetch

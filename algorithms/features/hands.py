@@ -17,6 +17,7 @@ _REFERENCES = [*_TIPS, WRIST, 6, 10, 14, 18, 5, 13]
 _STEADY_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # those that barely move as fingers curl
 _STRAIGHT_FINGER, _THUMB_OUT, _SHARPNESS = 1.35, 0.75, 6  # in palm lengths, from the wrist and the ring knuckle
 FINGER_BENDS = np.array([_THUMB_OUT, *[_STRAIGHT_FINGER] * 4])  # in `Hand.shape`: each is straight beyond this
+DIRECTION = slice(-9, -5)  # in `Hand.vector`
 _OVERLAPPING = 0.35  # of a hand's window: nearer than this is the same hand
 _LEAST_PALM_LOGIT, _SECOND_PALM_LOGIT = -0.8, 0.0
 _GLIMPSED, _TRACKED, _CONFIRMED = 0.5, 0.6, 0.75  # the presence that is asked at each stage

@@ -35,6 +35,7 @@ _JOINED_WRISTS, _CLASPED = 0.85, 0.3
 _WIDE_WRIST, _WIDE_ELBOW, _OVERHEAD = 1.3, (0.95, 0.55), -0.85  # where the arm says more than the hand does
 _SHOULDER_HIGH, _HEAD_HIGH = 0.05, -0.3
 _REACHING = 0.85  # an arm that looks this short, of its 1.5, is seen end on
+_BENT_ARM = 1.05  # from the shoulder to the wrist
 _AT_FACE = 0.5  # a hand this near the nose is eating, telephoning or propping the chin
 _STRIKING_LEGS = 0.9  # further apart than in walking, or on a chair
 _BENT, _LEVEL = math.radians(42), math.radians(20)  # a trunk's lean; from level, within which it may be lying down
@@ -162,6 +163,12 @@ class Posture:
         lifted = (elbow_x > _WIDE_ELBOW[0]) & (elbow_y < _WIDE_ELBOW[1]) & (wrist_y < _SHOULDER_HIGH)
         lifted &= (wrist_x > _WIDE_ELBOW[0]) | (wrist_y < _HEAD_HIGH)  # a thumb down lifts the elbow too
         return bool((self.seen[ELBOWS] & ((wrist_x > _WIDE_WRIST) | (wrist_y < _OVERHEAD) | lifted)).any())
+
+    @property
+    def one_arm_bent(self) -> bool:
+        """Whether one hand is held up near the head or the chest, and the other is down."""
+        raised = self.raised
+        return len(raised) == 1 and math.dist(*self.joints[[WRISTS[raised[0]], SHOULDERS[raised[0]]]]) < _BENT_ARM
 
     @property
     def reaching(self) -> bool:

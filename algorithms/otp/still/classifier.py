@@ -36,8 +36,9 @@ _LEAST_COVER = 0.4  # of the way to the cue: enough to cover the same mistake wh
 _TIE = 1e-4  # a picture that is both a prototype and a counter-example is rejected
 _OTHER_KIND = 1.7  # so much further is a person's frame of a kind that the cue was never shown as
 _CLOSE_ARMS = 1.4  # and a pose with the arms near the body, where they are in daily life
+_ONE_ARM = 2.0  # and one bent arm, as in most signs and talk: the arm that hangs always matches
 _CASUAL = 3.0  # and one that looks like daily life, for a cue that never did
-_BLURRED_RADIUS = 0.24  # at least, for a hand across the room: it is never read as well as it was taught
+_BLURRED_RADIUS = 0.21  # at least, for a hand across the room: it is never read as well as it was taught
 
 Cues = Mapping[int, Sequence[Prototype]]
 
@@ -105,8 +106,8 @@ class StillClassifier:
             return match
         odd = sample.person and not SPACES[space].flat and not {sample.kind, None} & self._shown_as[match.nearest]
         casual = match.nearest in self._deliberate and not sample.deliberate
-        close_arms = body and not body.wide
-        factor = max(_OTHER_KIND if odd else 1, _CLOSE_ARMS if close_arms else 1) * (_CASUAL if casual else 1)
+        arms = _ONE_ARM if body and body.one_arm_bent else _CLOSE_ARMS if body and not body.wide else 1
+        factor = max(_OTHER_KIND if odd else 1, arms) * (_CASUAL if casual else 1)
         return replace(match, distance=match.distance * factor)
 
     def _fit(self, cues: Cues, corrections: Corrections) -> None:

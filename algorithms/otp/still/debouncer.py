@@ -1,5 +1,6 @@
 """From matches of single frames to a cue that is steadily in view."""
 
+import math
 from dataclasses import replace
 
 from algorithms.features.frame import FrameFeatures
@@ -10,7 +11,9 @@ from algorithms.otp.store import BACKGROUND
 # Seconds that a cue must hold. Each is just under a whole number of frames, at 5 and at 15 a second.
 # A person's hands pause in many shapes that mean nothing, so the poorer the match, the longer they take.
 _TO_APPEAR, _TO_APPEAR_ON_A_BODY, _TO_APPEAR_IF_DOUBTFUL = 0.19, 0.39, 0.79
-_CLOSE, _SURE = 0.5, 0.7  # distances: a hand seldom comes this close by accident; beyond this, the match is poor
+_CLOSE, _FAIR, _SURE = 0.2, 0.5, 0.7  # distances: a hand seldom comes as close as the first by accident
+# Hands that paused in something else a moment ago, and are still up, are probably talking or signing.
+_TO_APPEAR_IN_TALK, _SECONDS_OF_TALK = 1.19, 2.5
 # Seconds that it must be gone: from an empty scene, from a person at rest, and while something unknown is in view.
 SECONDS_TO_VANISH, _TO_VANISH_AT_REST, _TO_VANISH_UNSEEN = 0.3, 0.8, 1.7
 HOLDING_DISTANCE = 1.5  # a cue in view may lie further out than one that appears, so that it does not flicker
@@ -22,6 +25,7 @@ class Debouncer:
         self._frame: FrameFeatures | None = None
         self._candidate, self._since = BACKGROUND, 0.0
         self._then = self._changed = 0.0  # the times of the last frame, and of the last that was looked at
+        self._talked = -math.inf  # when raised hands last moved on from a pause that was no cue
         self._absence = 0.0  # at 1, the held cue has gone
         self._carried: object = None  # the object in the hand, when it was last recognised
 
@@ -31,6 +35,7 @@ class Debouncer:
         if candidate != self._candidate or (frame is not self._frame and not frame.steady):
             self._candidate, self._since = candidate, now
         self._changed = self._changed if frame is self._frame else now
+        self._notice_talk(frame, now)
         carried = _carried(frame)
         stays = self.held and match and match.nearest == self.held.cue and match.distance < HOLDING_DISTANCE
         appears = match and match.accepted and frame.steady and self._has_held(match, frame, now, pause)
@@ -47,15 +52,24 @@ class Debouncer:
         self._frame, self._then = frame, now
         return self.held
 
+    def _notice_talk(self, frame: FrameFeatures, now: float) -> None:
+        last = self._frame
+        if not (frame.by_body and frame.peopled) or (self.held and self.held.fresh):
+            self._talked = -math.inf
+        elif last and last.by_body and last.deliberate and last.steady and not frame.steady:
+            self._talked = now
+
     def _has_held(self, match: Match, frame: FrameFeatures, now: float, pause: bool) -> bool:
+        if now - self._talked < _SECONDS_OF_TALK and match.distance > _CLOSE:
+            return now - self._since >= _TO_APPEAR_IN_TALK
         if pause:
             return now - self._since >= _TO_APPEAR_IF_DOUBTFUL
         beyond_doubt = match.distance <= _CLOSE and frame.deliberate and frame.person and frame.person.frozen
         if beyond_doubt or not (frame.by_body and frame.peopled):
             return now - self._since >= _TO_APPEAR
-        if match.distance > _SURE or not frame.deliberate:
-            return now - self._since >= _TO_APPEAR_IF_DOUBTFUL
         motionless = now - self._changed >= _TO_APPEAR  # or the front end would have looked again by now
+        if not frame.deliberate or match.distance > (_SURE if motionless else _FAIR):
+            return now - self._since >= _TO_APPEAR_IF_DOUBTFUL
         return motionless or now - self._since >= _TO_APPEAR_ON_A_BODY
 
 

@@ -18,11 +18,10 @@ class Metric:
     """Shrinkage discriminant analysis, kept at low rank so that its cost does not grow with the number of cues."""
 
     def __init__(self, samples: Mapping[int, Matrix], space: Space) -> None:
-        self._angular = space.angular
-        means = {cue: rows.mean(axis=0) for cue, rows in samples.items()}
+        self._angular, self._head = space.angular, space.head
         each = max(2, _MOST_DEVIATIONS // len(samples))
         deviations = np.concatenate(
-            [(rows - means[cue])[:: -(-len(rows) // each)] for cue, rows in samples.items()], dtype=np.float32
+            [self._head((rows - rows.mean(axis=0))[:: -(-len(rows) // each)]) for rows in samples.values()], dtype=np.float32
         )
         spreads, mixes = np.linalg.eigh((deviations @ deviations.T).astype(np.float64))
         kept = np.flatnonzero(spreads > 1e-6)[-_MOST_DIRECTIONS:]
@@ -43,6 +42,7 @@ class Metric:
         return np.minimum.reduceat(np.maximum(squares, 0), self._starts, axis=-1)
 
     def project(self, vectors: Vector | Matrix) -> Matrix:
+        vectors = self._head(vectors)
         return self._placed(vectors - (vectors @ self._directions.T * self._discounts) @ self._directions)
 
     def _placed(self, points: Matrix) -> Matrix:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from algorithms.features import limbs
 from algorithms.features.appearance import tint_distance
+from algorithms.features.hand_head import stretched
 from algorithms.features.names import GENERAL, HAND, KINDS, POSE, SHAPE, TWO_HANDS
 from algorithms.otp.store import Prototype, Sample
 
@@ -39,6 +40,7 @@ class Space:
     vote: float = 1.0  # of a picture, for its cue's being of this kind: more for what is often missed
     veto: Callable[[Any, Any], float] | None = None  # a second distance from a cue's vectors, which must be up to 1 too
     mirror: Callable[[Any], Any] | None = None  # gives the vector of the mirror image
+    head: Callable[[Any], Any] = np.asarray  # a linear map, after which cues are compared and radii measured
 
     @property
     def kind(self) -> str:
@@ -72,8 +74,8 @@ class Space:
 # The most particular first. The last describes any picture.
 _TABLE = (
     Space(TWO_HANDS, 2528, 0.0004, 0.15, 0.28, 0.19, variety=0.035, novel=0.006, same=0.22, apart=0.45, vote=1.5),
-    Space(HAND, 1263, 0.0004, 0.11, 0.23, 0.13, variety=0.035, novel=0.006, same=0.22, apart=0.45, vote=1.5),
-    Space(POSE, limbs.SIZE, 0.1, 0.65, 0.75, 0.8, variety=0.2, novel=0.01, same=0.8, apart=1.2, mirror=limbs.mirrored),
+    Space(HAND, 1263, 0.0004, 0.105, 0.21, 0.14, 0.035, 0.006, 0.22, 0.45, vote=1.5, head=stretched),
+    Space(POSE, limbs.SIZE, 0.1, 0.65, 0.75, 0.8, 0.2, 0.01, 0.8, 1.2, mirror=limbs.mirrored),
     Space(SHAPE, 255, 0.003, 0.15, 0.22, 0.25, variety=0.05, novel=0.01, same=0.25, apart=0.6, flat=True, vote=0.67),
     Space(GENERAL, 2898, 0.0005, 0.35, 0.6, 0.7, 0.25, 0.03, 0.42, 1.0, margin=0.92, angular=True, veto=tint_distance),
 )

@@ -14,7 +14,7 @@ import numpy as np
 
 from algorithms.features.network import Points
 from algorithms.features.person import Person
-from algorithms.features.posture import WAIST, Posture
+from algorithms.features.posture import NOSE, WAIST, Posture
 
 # A track has a row for each step and arm. Places are on the body (see `posture`), or in the picture for a close-up.
 STEP_SECONDS, LONGEST_SECONDS = 0.1, 4.5
@@ -31,6 +31,7 @@ _SLOW_CAMERA, _SHARP_BODY = 0.15, 90  # seconds between looks; pixels across the
 _TRANSIT_SPEED, _TRANSIT_STEPS = 0.9, 6  # of a hand on its way up or down
 _OVERHEAD, _BRIEF_STEPS = -0.65, 6  # arms that go this high and come straight down again are no pose
 _SELDOM_READ = 0.35  # beside the other hand
+_HIDING = 1.0  # of a hand's window, from the nose
 _DROPPING_SPEED = 1.8
 _FORMING_SECONDS = 0.9
 _TRAVEL, _TRAVEL_CLOSE_UP = 0.4, 0.17  # shoulder widths
@@ -99,7 +100,7 @@ class MotionSegmenter:
                 return motion
         elif person is last and self._looks and now - self._looks[-1].time < _LATE_LOOK:
             return None
-        self._place_on(person.posture if person else None)
+        self._place_on(person.posture if person and not (self._body and self.busy and _hides_face(person)) else None)
         look = person and self._look(person, now)
         up = bool(look and look.arms[:, RAISED].any())
         if look and (up or self._looks):
@@ -170,15 +171,19 @@ class MotionSegmenter:
         pixels[sides] = middles
         if self._looks and _changes_arm(self._looks[-1], arms, pixels):
             arms, pixels = arms[::-1], pixels[::-1]
-        return _Look(now, person, arms, pixels, min(1.0, posture.size / _SHARP_BODY) ** 2 if posture else 1.0)
+        size = posture.size if posture else _SHARP_BODY
+        if posture and posture.near:  # a hand that is held towards the camera is larger, and so sharper
+            size = max([size, *(hand.window().side / _WINDOW_PER_WIDTH for hand in hands)])
+        return _Look(now, person, arms, pixels, min(1.0, size / _SHARP_BODY) ** 2)
 
     def _motion(self, over: bool) -> Motion | None:
         looks = [look for look in self._looks if look.time <= self._raised]
         if len(looks) < 2:
             return None
         times = np.arange(looks[0].time, looks[-1].time + STEP_SECONDS / 2, STEP_SECONDS)
-        track = _resampled(looks, times)
-        if self._body and self._body.near:  # a hand this close is read, unless the pose model has only guessed at it
+        near = bool(self._body and self._body.near)
+        track = _resampled(looks, times, near)
+        if near:  # a hand this close is read, unless the pose model has only guessed at it
             read = track[..., READ].mean(axis=0)
             track[:, read < _SELDOM_READ * read.max(), RAISED] = 0
         lowered = self._raised < self._now or self._dropping
@@ -206,6 +211,14 @@ class MotionSegmenter:
         deliberate = float(np.mean([look.person.deliberate for look in looks]))
         whole = track if self._from_below and lowered else None
         return Motion(start, end, tracks, whole, trails, deliberate, faint, vigour, lowered, over)
+
+
+def _hides_face(person: Person) -> bool:
+    """From close by, the pose model then moves the whole body about."""
+    body = person.posture
+    return bool(body and body.near) and any(
+        math.dist(hand.middle, body.pose.joints[NOSE]) < _HIDING * hand.window().side for hand in person.hands if body
+    )
 
 
 def _changes_arm(before: _Look, arms: Points, pixels: Points) -> bool:
@@ -269,13 +282,17 @@ def _extent(points: Points) -> float:
     return float(np.linalg.norm(points[:, None] - points, axis=-1).max())
 
 
-def _resampled(looks: list[_Look], times: Points) -> Points:
-    """At even steps. A hand's shape is carried across the looks in which it was too blurred to read."""
+def _resampled(looks: list[_Look], times: Points, near: bool) -> Points:
+    """At even steps. A hand's shape is carried across the looks in which it was too blurred to read.
+
+    So is its place, if the body is `near` or out of view: the pose model only guesses at such a wrist.
+    """
     seen_at, arms = np.array([look.time for look in looks]), np.array([look.arms for look in looks])
     track = np.zeros((len(times), 2, COLUMNS))
     for side, column in np.ndindex(2, COLUMNS):
-        known = arms[:, side, READ] > 0 if column >= SHAPE.start or not arms[0, 0, ON_BODY] else seen_at >= seen_at[0]
-        known = known | (column <= READ)
+        read = arms[:, side, READ] > 0
+        only_read = column >= SHAPE.start or not arms[0, 0, ON_BODY] or (near and read.mean() > _SELDOM_READ)
+        known = read | (column <= READ or not only_read)
         if known.any():
             track[:, side, column] = np.interp(times, seen_at[known], arms[known, side, column])
     return track.clip(-_LARGEST_VALUE, _LARGEST_VALUE)

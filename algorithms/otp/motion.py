@@ -23,7 +23,7 @@ from algorithms.snapshot import require
 MOTION = "motion"
 
 # Distances between trajectories. A cue whose showings differ, as when several people teach it, reaches further.
-_LEAST_RADIUS, _LONE_RADIUS, _MOST_RADIUS, _RADIUS_MARGIN = 0.45, 0.55, 1.0, 1.6
+_LEAST_RADIUS, _MOST_RADIUS, _RADIUS_MARGIN = 0.55, 1.1, 1.9
 _SAME, _NOVEL = 0.42, 0.02  # two unnamed motions are one cue; a showing is worth keeping
 _CLOSE_CALL = 0.88  # the nearest cue must be nearer than this share of the way to the next, or to a counter-example
 _BEGINNING_STEPS = 4  # between the beginnings of a showing that are compared with a motion under way
@@ -37,6 +37,7 @@ _SECONDS_A_PIECE, _SHORTEST_LAST_PIECE = 4.0, 2.0  # a motion that goes on is le
 # A hand is held still before and after a motion, often for longer. So a motion's seconds count for more where it is
 # unlike the forming of a still cue, and more again where it is then repeated.
 _WEIGHTS, _WEIGHT_IF_REPEATED = {Vigour.DRIFT: 0.25, Vigour.PLAIN: 1.0, Vigour.BOLD: 2.0}, 6.0
+_REPEATED = 0.9  # a distance, with room for another person's showing
 _SECONDS_TO_CARRY = 0.35
 _TRAIL_COLOUR = (0, 215, 255)
 
@@ -104,8 +105,7 @@ class MotionClassifier:
         for cue, kept in self._cues.items():
             left_out = [self._distances(trajectory) for trajectory in kept]
             typical = np.median([distances[cue] for distances in left_out]) if len(kept) > 1 else 0
-            least = _LEAST_RADIUS if len(kept) > 2 else _LONE_RADIUS
-            self._radii[cue] = float(np.clip(_RADIUS_MARGIN * typical, least, _MOST_RADIUS))
+            self._radii[cue] = float(np.clip(_RADIUS_MARGIN * typical, _LEAST_RADIUS, _MOST_RADIUS))
             for distances in left_out:
                 distances[cue] = distances[cue] if len(kept) > 1 else _SAME
                 confusions[cue, min(distances, key=distances.__getitem__)] += 1
@@ -243,7 +243,7 @@ class MotionSource(CueSource):
             yield Observation(start, end, samples, weight=self._weight(sample))
 
     def _weight(self, sample: MotionSample) -> float:
-        repeated = sample.motion.vigour is Vigour.BOLD and _nearest(sample.trajectory, self._known()) < _LEAST_RADIUS
+        repeated = sample.motion.vigour is Vigour.BOLD and _nearest(sample.trajectory, self._known()) < _REPEATED
         return _WEIGHT_IF_REPEATED if repeated else _WEIGHTS[sample.motion.vigour]
 
     def _known(self) -> list[Trajectory]:

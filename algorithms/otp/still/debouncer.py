@@ -11,7 +11,8 @@ from algorithms.otp.store import BACKGROUND
 # Seconds that a cue must hold. Each is just under a whole number of frames, at 5 and at 15 a second.
 # A person's hands pause in many shapes that mean nothing, so the poorer the match, the longer they take.
 _TO_APPEAR, _TO_APPEAR_ON_A_BODY, _TO_APPEAR_IF_DOUBTFUL = 0.19, 0.39, 0.79
-_CLOSE, _FAIR, _SURE = 0.2, 0.5, 0.7  # distances: a hand seldom comes as close as the first by accident
+_TO_APPEAR_IN_A_PAUSE = 0.99
+EXACT, _CLOSE, _FAIR, _SURE = 0.2, 0.32, 0.5, 0.7  # distances: the teacher's own showings are mostly within the first
 # Hands that paused in something else a moment ago, and are still up, are probably talking or signing.
 _TO_APPEAR_IN_TALK, _SECONDS_OF_TALK = 1.19, 2.5
 # Seconds that it must be gone: from an empty scene, from a person at rest, and while something unknown is in view.
@@ -60,10 +61,10 @@ class Debouncer:
             self._talked = now
 
     def _has_held(self, match: Match, frame: FrameFeatures, now: float, pause: bool) -> bool:
-        if now - self._talked < _SECONDS_OF_TALK and match.distance > _CLOSE:
+        if now - self._talked < _SECONDS_OF_TALK and match.distance > EXACT:
             return now - self._since >= _TO_APPEAR_IN_TALK
         if pause:
-            return now - self._since >= _TO_APPEAR_IF_DOUBTFUL
+            return now - self._since >= _TO_APPEAR_IN_A_PAUSE
         beyond_doubt = match.distance <= _CLOSE and frame.deliberate and frame.person and frame.person.frozen
         if beyond_doubt or not (frame.by_body and frame.peopled):
             return now - self._since >= _TO_APPEAR

@@ -18,7 +18,7 @@ from algorithms.otp.motion import MOTION
 from algorithms.otp.reasons import Reason, reason_for
 from algorithms.otp.source import Corrections, CueSource, Detection, Fitted, Samples
 from algorithms.otp.still.classifier import StillClassifier
-from algorithms.otp.still.debouncer import HOLDING_DISTANCE, SECONDS_TO_VANISH, Debouncer
+from algorithms.otp.still.debouncer import EXACT, HOLDING_DISTANCE, SECONDS_TO_VANISH, Debouncer
 from algorithms.otp.still.showing import SHORTEST, Showing, most_deliberate
 from algorithms.otp.still.spaces import PARTICULAR, SPACES, main_space, spread, squared_distance, usable_spaces
 from algorithms.otp.store import BACKGROUND, MOST_PROTOTYPES, Prototype, Prototypes, PrototypeStore, compact
@@ -218,11 +218,13 @@ class StillSource(CueSource):
         return [(cues, pause) for pause in pauses if (cues := classifier.claims(pause))]
 
     def _may_be_a_pause(self, frame: FrameFeatures) -> bool:
-        """Whether a taught motion has paused like this, with the arms in this place."""
-        alike = (pause for cues, pause in self._pauses if self.match and self.match.nearest in cues)
-        arms = (SPACES[POSE].vectors([frame, pause]) for pause in alike)
-        return frame.by_body and any(
-            len(both) < 2 or squared_distance(*both) < SPACES[POSE].least_radius for both in arms
+        """Whether a taught motion has paused like this. Of an exact match, with the arms in this place too."""
+        if not (frame.by_body and (match := self.match)):
+            return False
+        arms = (SPACES[POSE].vectors([frame, pause]) for cues, pause in self._pauses if match.nearest in cues)
+        return any(
+            match.distance > EXACT or len(both) < 2 or squared_distance(*both) < SPACES[POSE].least_radius
+            for both in arms
         )
 
     def _pursues_a_thing(self) -> bool:

@@ -78,7 +78,7 @@ def describe(image: Image, posture: Posture | None, hands: Sequence[Hand], now: 
         posture.box(),
         now,
         showing=True,
-        deliberate=posture.deliberate(palms) and (TWO_HANDS in shapes or not posture.clasped),
+        deliberate=posture.deliberate(palms, unread=not hands) and (TWO_HANDS in shapes or not posture.clasped),
         too_far=len(palms) == 1 and not by_arms and posture.size < SMALLEST_READABLE_BODY,
         doubtful=not (hands or posture.certain),
         vectors={POSE: posture.vector(), **shapes},

@@ -22,7 +22,7 @@ ANKLES, _LITTLE_FINGERS, _INDEX_FINGERS = [27, 28], [17, 18], [19, 20]
 _OUTWARDS = np.array([[1, 1], [-1, 1]])  # makes x grow away from the body, for either arm
 
 _WIDTH_PER_TORSO = 0.6  # stands in for the shoulders' width when they are seen aslant
-_VISIBLE, _PLAINLY_VISIBLE, _SURELY_VISIBLE = 0.5, 0.9, 0.95
+_VISIBLE, _CLEAR, _PLAINLY_VISIBLE, _SURELY_VISIBLE = 0.5, 0.8, 0.9, 0.95
 _ACROSS_THE_ROOM = 80  # pixels across the shoulders
 _SURELY_PRESENT, _CERTAINLY_PRESENT, _PLAINLY_PRESENT = 0.9, 0.99, 0.9999
 _PRESENT_IF_BENT, _PRESENT_IF_HIDDEN = 0.999, 0.99999  # the second, where a limb is less than surely visible
@@ -81,7 +81,12 @@ class Posture:
     @property
     def certain(self) -> bool:
         """More than `real`: the model also sees upright bodies in print and clutter, but faintly."""
-        return self.real and (self.whole or (self.attentive and self.pose.presence > _PLAINLY_PRESENT))
+        return self.real and (self.whole or (self.attentive and (self.pose.presence > _PLAINLY_PRESENT or self._cut)))
+
+    @property
+    def _cut(self) -> bool:
+        """Whether the frame cuts off a body with two clear arms. One that is seen in a toy or a print ends with it."""
+        return bool(not self._in_frame[KNEES].any() and self.pose.visibility[ELBOWS].min() > _CLEAR)
 
     @property
     def plain(self) -> bool:
@@ -182,13 +187,17 @@ class Posture:
         """Whether the wrists are together, as when holding a book or a telephone."""
         return bool(self.seen[WRISTS].all() and math.dist(*self.joints[WRISTS]) < _CLASPED)
 
-    def deliberate(self, palms: Points) -> bool:
-        """Whether this is unlike reading, eating, telephoning or folding one's hands. `palms` are the raised ones."""
+    def deliberate(self, palms: Points, unread: bool = False) -> bool:
+        """Whether this is unlike reading, eating, telephoning or folding one's hands. `palms` are the raised ones.
+
+        Somebody who sits often has a hand before the chest. That is no cue if its shape is `unread`.
+        """
         ears, nose = self.joints[EARS], self.joints[NOSE]
         if not (self.attentive and ears[1, 0] < nose[0] < ears[0, 0]):  # looking away
             return False
         places = self.place(palms)
-        held_up = (places[:, 1] < _CHEST) & (np.linalg.norm(places - nose, axis=1) > _AT_FACE)
+        lowest = _SHOULDER_HIGH if unread and self._seated else _CHEST
+        held_up = (places[:, 1] < lowest) & (np.linalg.norm(places - nose, axis=1) > _AT_FACE)
         return bool(self.wide or held_up.any() or (self._spread and not self._seated))
 
     def box(self) -> Box:

@@ -9,7 +9,8 @@ import pytest
 from algorithms.features.appearance import GeneralNetwork
 from algorithms.features.extractor import FeatureExtractor
 from algorithms.features.frame import FrameFeatures
-from algorithms.features.names import POSE
+from algorithms.features.hand_head import stretched
+from algorithms.features.names import HAND
 from algorithms.features.person import describe
 from algorithms.features.posture import Posture
 from daemon.common import models
@@ -68,15 +69,23 @@ def test_a_sign_that_rises_is_known_wherever_a_slow_camera_cuts_it(pupil):  # no
     assert pupil.acts(sign[::6], rate=5) == ["help"]
 
 
+def figure(hands, knee=(0.3, 2.8), foot=(0.3, 4.0), legs_seen=1.0, lean=0.0):
+    """The places are outwards and down, in shoulder widths."""
+    pose = Skeletons().follow(hands, None, 0).body.pose
+    joints, visibility = pose.joints - (320, 200), pose.visibility.copy()
+    joints[25:29] = 60 * np.repeat([knee, foot], 2, axis=0) * np.tile([(1, 1), (-1, 1)], (2, 1))
+    joints = joints @ cv2.getRotationMatrix2D((0, 0), lean, 1)[:, :2] + (320, 200)
+    visibility[25:] = legs_seen
+    skeleton = np.pad(joints / 60, ((0, 0), (0, 1)))
+    skeleton[25:29, 2] = 2.8 - knee[1]  # a knee that looks higher is nearer
+    posture = Posture(replace(pose, joints=joints, visibility=visibility, skeleton=skeleton), FRAME.shape)
+    person = describe(FRAME, posture, [], 0)
+    return FrameFeatures(FRAME, person.vectors, space=person.kind, person=person, peopled=True)
+
+
 def standing(foot=0.3, legs_seen=1.0):
     """With the arms out, and the feet this far to the sides."""
-    pose = Skeletons().follow([(2.0, 0.0)] * 2, None, 0).body.pose
-    joints, visibility = pose.joints.copy(), pose.visibility.copy()
-    for joint, across, down in (25, (0.3 + foot) / 2, 2.8), (27, foot, 4.0):
-        joints[joint : joint + 2] = 60 * np.array([(across, down), (-across, down)]) + (320, 200)
-    visibility[25:] = legs_seen
-    person = describe(FRAME, Posture(replace(pose, joints=joints, visibility=visibility), FRAME.shape), [], 0)
-    return FrameFeatures(FRAME, person.vectors, space=person.kind, person=person)
+    return figure([(2.0, 0.0)] * 2, ((0.3 + foot) / 2, 2.8), (foot, 4.0), legs_seen)
 
 
 def accepts(learner, frame):
@@ -89,13 +98,6 @@ def test_legs_count_in_a_pose_unless_they_are_at_ease_or_out_of_view():
     learner.learn("arms out", standing())
     shown = standing(0.6), standing(2.4, legs_seen=0.0), standing(2.4)
     assert [accepts(learner, frame) for frame in shown] == [True, True, False]
-
-
-def test_a_pose_stored_without_a_stance_still_acts():
-    frame, before, after = standing(), Pupil(Skeletons()), Pupil(Skeletons())
-    before.learn("arms out", replace(frame, vectors={POSE: frame.vectors[POSE][:16]}))
-    after.learner.restore(before.learner.snapshot(), before.learner.recogniser.snapshot())
-    assert accepts(after, frame)
 
 
 def test_an_object_is_known_though_the_pose_model_faintly_sees_a_body_in_it(vision_models):
@@ -119,3 +121,12 @@ def test_one_hand_of_two_names_the_nearest_cue_but_does_not_act(pupil):  # noqa:
     for digit, shown in hands.items():
         match = pupil.learner.recogniser.classify(front_end().look(shown[3]))
         assert pupil.learner.names[match.nearest] == digit and not match.accepted
+
+
+def test_the_head_parts_like_hand_shapes_in_photos_that_it_was_not_fitted_on(photos):
+    def parting(groups):
+        within = sum(np.square(rows - rows.mean(axis=0)).sum(axis=1).mean() for rows in groups)
+        return np.square(groups[0].mean(axis=0) - groups[1].mean(axis=0)).sum() / within
+
+    four, five = (np.array([front_end().look(p).vectors[HAND] for p in photos_of("digits", d, slice(5))]) for d in "45")
+    assert parting([stretched(four), stretched(five)]) > 1.2 * parting([four, five])

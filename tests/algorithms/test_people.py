@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 
 from algorithms.features.frame import FrameFeatures
 from algorithms.features.hands import HandFinder
-from algorithms.features.motion import COLUMNS, RAISED, MotionSegmenter, is_track
+from algorithms.features.motion import COLUMNS, PLACE, RAISED, READ, MotionSegmenter, Vigour, is_track
 from algorithms.features.network import Window
 from algorithms.features.people import PersonTracker
 from algorithms.features.person import describe
@@ -274,3 +274,18 @@ def test_a_motions_hand_may_be_put_on_either_arm():
     track[:, 0, 5:] = 1, 1.8, 1.8, 1.8, 1.8, 0.5, -0.7, 0.6, 0.2
     assert Trajectory(track).distance(Trajectory(track[:, ::-1])) < 1e-6
     assert Trajectory(track).distance(Trajectory(track[::-1])) > 1
+
+
+def test_at_a_desk_a_hand_that_crosses_the_face_keeps_its_path_though_the_body_jumps(finders, photo):
+    person, segmenter = PersonTracker(*finders).look(photo("hands-in-a-room", "palm")), MotionSegmenter()
+    (hand,), pose, scale = person.hands, person.posture.pose, 60 / person.posture.size
+    joints, visibility = scale * pose.joints, np.where(np.isin(range(33), [23, 24]), 0, 1.0)
+    at_the_nose = 1.5 * scale * (hand.joints - hand.middle) + joints[0]
+    for step in range(11):
+        jump = np.array([0, 30 * (step in (5, 6))])
+        posture = Posture(replace(pose, joints=joints + jump, visibility=visibility), (900, 900, 3))
+        crossing = replace(hand, joints=at_the_nose + np.array([4 * (step - 5), 0]))
+        segmenter.update(describe(FRAME, posture, [crossing], step / 10), step / 10)
+    motion = segmenter.finish()
+    path = motion.tracks[0][..., PLACE][:, motion.tracks[0][0, :, READ].argmax()]
+    assert np.ptp(path[:, 1]) < 0.2 < np.ptp(path[:, 0]) and motion.vigour is Vigour.BOLD

@@ -43,7 +43,9 @@ def discriminant(sets):
     deviations = np.concatenate([rows - rows.mean(axis=0) for shapes in sets for rows in shapes])
     variances, axes = np.linalg.eigh(deviations.T @ deviations / len(deviations))
     whitening = axes / np.sqrt(variances + SHRINKAGE)
-    gaps = np.array([a.mean(axis=0) - b.mean(axis=0) for shapes in sets for a, b in combinations(shapes, 2)]) @ whitening
+    gaps = (
+        np.array([a.mean(axis=0) - b.mean(axis=0) for shapes in sets for a, b in combinations(shapes, 2)]) @ whitening
+    )
     squares = np.square(gaps).sum(axis=1, keepdims=True)
     _, strengths, directions = np.linalg.svd(gaps * (squares + np.quantile(squares, 0.02)) ** -1.5, full_matrices=False)
     head = whitening @ (directions.T * np.sqrt(strengths))[:, :DIRECTIONS]

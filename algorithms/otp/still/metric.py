@@ -21,7 +21,8 @@ class Metric:
         self._angular, self._head = space.angular, space.head
         each = max(2, _MOST_DEVIATIONS // len(samples))
         deviations = np.concatenate(
-            [self._head((rows - rows.mean(axis=0))[:: -(-len(rows) // each)]) for rows in samples.values()], dtype=np.float32
+            [self._head((rows - rows.mean(axis=0))[:: -(-len(rows) // each)]) for rows in samples.values()],
+            dtype=np.float32,
         )
         spreads, mixes = np.linalg.eigh((deviations @ deviations.T).astype(np.float64))
         kept = np.flatnonzero(spreads > 1e-6)[-_MOST_DIRECTIONS:]

@@ -95,7 +95,7 @@ class StillSource(CueSource):
         # On a slow computer one blurred frame can outlast the wait for a cue to vanish, but it has not gone.
         just_moved, self._moving = objection == _HOLD_STILL and not self._moving, objection == _HOLD_STILL
         empty = bool(objection) or not frame.vectors or self._is_background(frame, named)
-        if (showing := self.current) and frame.peopled and _is_loose(showing.frames[-1]) and showing.space == GENERAL:
+        if (showing := self.current) and frame.peopled and _may_be_a_person(showing):
             self.current = None  # it was the room, or this person before they were found
             yield from self._conclude(showing, as_background=True) if showing.may_be_background else ()
         elif showing and empty and not just_moved and now - showing.end >= SECONDS_TO_VANISH:
@@ -284,6 +284,12 @@ def _objection(frame: FrameFeatures) -> str | None:
 def _is_loose(frame: FrameFeatures) -> bool:
     """Whether it shows a room, or something in one that is no print and that nobody holds."""
     return GENERAL in frame.vectors and not (frame.plain or frame.person or frame.held or frame.peopled)
+
+
+def _may_be_a_person(showing: Showing) -> bool:
+    """Whether it is a thing that nobody holds. Only a name vouches for one before a plain wall."""
+    last = showing.frames[-1]
+    return showing.space == GENERAL and _is_loose(last if showing.named else replace(last, plain=False))
 
 
 def _holds_a_card(showing: Showing) -> bool:

@@ -62,7 +62,7 @@ def test_from_behind_left_and_right_may_be_mixed_up():
 
 def test_a_hand_at_the_head_is_not_a_raised_arm():
     learner = knowing(figure([(1.2, -0.5), HANGING]))
-    assert [accepts(learner, figure([hand, HANGING])) for hand in ((1.1, -0.4), (0.65, -0.7))] == [True, False]
+    assert [accepts(learner, figure([hand, HANGING])) for hand in ((1.1, -0.4), (0.7, -0.65))] == [True, False]
 
 
 def test_a_hand_before_the_chest_looks_meant_only_when_standing():

@@ -13,6 +13,7 @@ from algorithms.otp.store import BACKGROUND
 _TO_APPEAR, _TO_APPEAR_ON_A_BODY, _TO_APPEAR_IF_DOUBTFUL = 0.19, 0.39, 0.79
 _TO_APPEAR_IN_A_PAUSE = 0.99
 EXACT, _CLOSE, _FAIR, _SURE = 0.2, 0.32, 0.5, 0.7  # distances: the teacher's own showings are mostly within the first
+_SHARP = 60  # pixels across the shoulders
 # Hands that paused in something else a moment ago, and are still up, are probably talking or signing.
 _TO_APPEAR_IN_TALK, _SECONDS_OF_TALK = 1.19, 2.5
 # Seconds that it must be gone: from an empty scene, from a person at rest, and while something unknown is in view.
@@ -61,17 +62,25 @@ class Debouncer:
             self._talked = now
 
     def _has_held(self, match: Match, frame: FrameFeatures, now: float, pause: bool) -> bool:
-        if now - self._talked < _SECONDS_OF_TALK and match.distance > EXACT:
+        distance = match.distance * _sharpness(frame)
+        if now - self._talked < _SECONDS_OF_TALK and distance > EXACT:
             return now - self._since >= _TO_APPEAR_IN_TALK
         if pause:
             return now - self._since >= _TO_APPEAR_IN_A_PAUSE
-        beyond_doubt = match.distance <= _CLOSE and frame.deliberate and frame.person and frame.person.frozen
+        beyond_doubt = distance <= _CLOSE and frame.deliberate and frame.person and frame.person.frozen
         if beyond_doubt or not (frame.by_body and frame.peopled):
             return now - self._since >= _TO_APPEAR
         motionless = now - self._changed >= _TO_APPEAR  # or the front end would have looked again by now
-        if not frame.deliberate or match.distance > (_SURE if motionless else _FAIR):
+        if not frame.deliberate or distance > (_SURE if motionless else _FAIR):
             return now - self._since >= _TO_APPEAR_IF_DOUBTFUL
         return motionless or now - self._since >= _TO_APPEAR_ON_A_BODY
+
+
+def _sharpness(frame: FrameFeatures) -> float:
+    """Up to 1. A far hand never matches closely, and is soon lost again, so it cannot wait as long."""
+    return (
+        min(1.0, frame.body.size / _SHARP) ** 2 if frame.body and frame.person and frame.person.presents_a_hand else 1.0
+    )
 
 
 def _carried(frame: FrameFeatures) -> object:

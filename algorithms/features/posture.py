@@ -25,6 +25,7 @@ _WIDTH_PER_TORSO = 0.6  # stands in for the shoulders' width when they are seen 
 _VISIBLE, _CLEAR, _PLAINLY_VISIBLE, _SURELY_VISIBLE = 0.5, 0.8, 0.9, 0.95
 _ACROSS_THE_ROOM = 80  # pixels across the shoulders
 _SURELY_PRESENT, _CERTAINLY_PRESENT, _PLAINLY_PRESENT = 0.9, 0.99, 0.9999
+_PRESENT_BY_ARMS = 0.997  # a bent body often hides its own legs
 _PRESENT_IF_BENT, _PRESENT_IF_HIDDEN = 0.999, 0.99999  # the second, where a limb is less than surely visible
 _MOST_LEAN, _MOST_YAW = math.radians(35), math.radians(55)
 _LOWEST_NOSE, _SHORTEST_TORSO = -0.05, 0.85  # the bodies that the model sees in toys and fruit are often squatter
@@ -76,7 +77,9 @@ class Posture:
     def real(self) -> bool:
         """A person, whichever way they face. The bodies that the model sees in objects and fists are crooked."""
         standing = abs(self._lean) < _MOST_LEAN and self.seen[[*SHOULDERS, *HIPS, *KNEES]].all()
-        return bool(self.attentive or (standing and self.pose.presence > _CERTAINLY_PRESENT) or self.plain)
+        arms_seen = self.pose.visibility[[SHOULDERS, ELBOWS, WRISTS, HIPS]].max(axis=1).min() > _PLAINLY_VISIBLE
+        least = _CERTAINLY_PRESENT if standing else _PRESENT_BY_ARMS if arms_seen else math.inf
+        return self.attentive or self.pose.presence > least
 
     @property
     def certain(self) -> bool:

@@ -126,7 +126,7 @@ class Search:
 
     def _close_up(self, image: Image, tracks: list[Track], now: float) -> None:
         """For a hand that fills the picture, of which the palm detector misses one in ten."""
-        if not any(track.person.hands or (track.person.posture and track.person.posture.real) for track in tracks):
+        if not any(track.person.hands or _is_a_person(track) for track in tracks):
             aslant = replace(_whole(image, _ASLANT_ZOOM), turn=_ASLANT_TURN)
             hand = next(iter(self._hands.find(image, [aslant])), None) or self._hands.read(image, _whole(image))
             if hand and hand.window().side > FILLING * min(image.shape[:2]):
@@ -142,6 +142,11 @@ def _is_sure(track: Track) -> bool:
     """Not a crooked body, nor a person who is near enough for the pose model to miss their hand."""
     posture = track.person.posture
     return bool(track.person.hands or (posture and posture.real and not posture.near))
+
+
+def _is_a_person(track: Track) -> bool:
+    """And not a crooked body that may be seen in a hand."""
+    return bool((posture := track.person.posture) and (posture.attentive or (posture.real and posture.whole)))
 
 
 def _explains_the_view(track: Track, image: Image) -> bool:

@@ -53,8 +53,8 @@ def mirrored(vector: Vector) -> Vector:
 
 def upgraded(former: Vector) -> Vector:
     """From 0.2, which has only the arms, or from 0.3.0, which lacks how both legs bend."""
-    former = np.pad(former.astype(np.float64), (0, _LEAN.stop - len(former)))
-    return _weighed(former[_ARMS], former[_ARMS.stop :], np.zeros(SIZE - _LEAN.stop))
+    padded = np.pad(former.astype(np.float64), (0, _LEAN.stop - len(former)))
+    return _weighed(padded[_ARMS], padded[_ARMS.stop :], np.zeros(SIZE - _LEAN.stop))
 
 
 def at_ease(vector: Vector) -> bool:

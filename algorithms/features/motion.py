@@ -215,10 +215,10 @@ class MotionSegmenter:
 
 def _hides_face(person: Person) -> bool:
     """From close by, the pose model then moves the whole body about."""
-    body = person.posture
-    return bool(body and body.near) and any(
-        math.dist(hand.middle, body.pose.joints[NOSE]) < _HIDING * hand.window().side for hand in person.hands if body
-    )
+    if not (person.posture and person.posture.near):
+        return False
+    nose = person.posture.pose.joints[NOSE]
+    return any(math.dist(hand.middle, nose) < _HIDING * hand.window().side for hand in person.hands)
 
 
 def _changes_arm(before: _Look, arms: Points, pixels: Points) -> bool:

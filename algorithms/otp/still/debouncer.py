@@ -11,7 +11,7 @@ from algorithms.otp.store import BACKGROUND
 # Seconds that a cue must hold. Each is just under a whole number of frames, at 5 and at 15 a second.
 # A person's hands pause in many shapes that mean nothing, so the poorer the match, the longer they take.
 _TO_APPEAR, _TO_APPEAR_ON_A_BODY, _TO_APPEAR_IF_DOUBTFUL = 0.19, 0.39, 0.79
-_TO_APPEAR_IN_A_PAUSE = 0.99
+_TO_APPEAR_IN_A_PAUSE = 0.99  # of a taught motion
 EXACT, _CLOSE, _FAIR, _SURE = 0.2, 0.32, 0.5, 0.7  # distances: the teacher's own showings are mostly within the first
 _SHARP = 60  # pixels across the shoulders
 # Hands that paused in something else a moment ago, and are still up, are probably talking or signing.
@@ -78,9 +78,8 @@ class Debouncer:
 
 def _sharpness(frame: FrameFeatures) -> float:
     """Up to 1. A far hand never matches closely, and is soon lost again, so it cannot wait as long."""
-    return (
-        min(1.0, frame.body.size / _SHARP) ** 2 if frame.body and frame.person and frame.person.presents_a_hand else 1.0
-    )
+    far_hand = frame.person and frame.person.presents_a_hand
+    return min(1.0, frame.body.size / _SHARP) ** 2 if frame.body and far_hand else 1.0
 
 
 def _carried(frame: FrameFeatures) -> object:

@@ -25,6 +25,7 @@ _WIDTH_PER_TORSO = 0.6  # stands in for the shoulders' width when they are seen 
 _VISIBLE, _CLEAR, _PLAINLY_VISIBLE, _SURELY_VISIBLE = 0.5, 0.8, 0.9, 0.95
 _ACROSS_THE_ROOM = 80  # pixels across the shoulders
 _SURELY_PRESENT, _CERTAINLY_PRESENT, _PLAINLY_PRESENT = 0.9, 0.99, 0.9999
+_MORE_THAN_PRINT = 0.998  # the presence of nearly all bodies that the model sees on cartons is lower
 _PRESENT_BY_ARMS = 0.997  # a bent body often hides its own legs
 _PRESENT_IF_BENT, _PRESENT_IF_HIDDEN = 0.999, 0.99999  # the second, where a limb is less than surely visible
 _MOST_LEAN, _MOST_YAW = math.radians(35), math.radians(55)
@@ -84,7 +85,8 @@ class Posture:
     @property
     def certain(self) -> bool:
         """More than `real`: the model also sees upright bodies in print and clutter, but faintly."""
-        return self.real and (self.whole or (self.attentive and (self.pose.presence > _PLAINLY_PRESENT or self._cut)))
+        clear = self.whole or (self.attentive and (self.pose.presence > _PLAINLY_PRESENT or self._cut))
+        return self.real and clear and self.pose.presence > _MORE_THAN_PRINT
 
     @property
     def _cut(self) -> bool:

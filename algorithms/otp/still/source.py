@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from algorithms.features import limbs
 from algorithms.features.appearance import altered_copies, on_plain_ground
 from algorithms.features.figure import is_thumbnail, thumbnail
 from algorithms.features.frame import FeatureRequest, FrameFeatures, FrontEnd
@@ -17,7 +18,7 @@ from algorithms.otp.motion import MOTION
 from algorithms.otp.reasons import Reason, reason_for
 from algorithms.otp.source import Corrections, CueSource, Detection, Fitted, Samples
 from algorithms.otp.still.classifier import StillClassifier
-from algorithms.otp.still.debouncer import HOLDING_DISTANCE, SECONDS_TO_VANISH, Debouncer
+from algorithms.otp.still.debouncer import EXACT, HOLDING_DISTANCE, SECONDS_TO_VANISH, Debouncer
 from algorithms.otp.still.showing import SHORTEST, Showing, most_deliberate
 from algorithms.otp.still.spaces import PARTICULAR, SPACES, main_space, spread, squared_distance, usable_spaces
 from algorithms.otp.store import BACKGROUND, MOST_PROTOTYPES, Prototype, Prototypes, PrototypeStore, compact
@@ -32,7 +33,7 @@ _MOST_BACKDROPS, _VIEWS_OF_A_BACKGROUND, _PROTOTYPES_WITH_VARIANTS = 3, 3, 6
 _SPLIT_DISTANCE, _SPLIT_SPREADS = 0.03, 4  # two groups of frames this far apart are two cues
 _SAME_PLACE = 0.2  # the overlap of a card and the one that it is swapped for
 _FORMER_SIZES = {HAND: (1258,), GENERAL: (2896,)}  # in other layouts, whose vectors are made again before they are used
-_ARMS_ALONE = 16
+_FORMER_POSE_SIZES = 16, 22
 _LARGEST_VALUE = 1000  # vectors are of about unit length
 
 _COME_CLOSER = "come closer: the hand is too small to read from here"
@@ -94,7 +95,7 @@ class StillSource(CueSource):
         # On a slow computer one blurred frame can outlast the wait for a cue to vanish, but it has not gone.
         just_moved, self._moving = objection == _HOLD_STILL and not self._moving, objection == _HOLD_STILL
         empty = bool(objection) or not frame.vectors or self._is_background(frame, named)
-        if (showing := self.current) and frame.peopled and _is_loose(showing.frames[-1]) and showing.space == GENERAL:
+        if (showing := self.current) and frame.peopled and _may_be_a_person(showing):
             self.current = None  # it was the room, or this person before they were found
             yield from self._conclude(showing, as_background=True) if showing.may_be_background else ()
         elif showing and empty and not just_moved and now - showing.end >= SECONDS_TO_VANISH:
@@ -151,9 +152,10 @@ class StillSource(CueSource):
 
     def fit(self, cues: Prototypes, corrections: Corrections, front_end: FrontEnd) -> Fitted:
         fitted = {}
-        for cue, kept in cues.items():
-            is_object = cue != BACKGROUND and corrections.kinds.get(cue, self.kinds(kept)[0]) == SPACES[GENERAL].kind
+        for cue, stored in cues.items():
+            is_object = cue != BACKGROUND and corrections.kinds.get(cue, self.kinds(stored)[0]) == SPACES[GENERAL].kind
             varied = _PROTOTYPES_WITH_VARIANTS * is_object
+            kept = tuple(_with_bend(prototype, front_end) for prototype in stored)
             fitted[cue] = (*(_with_variants(prototype, front_end) for prototype in kept[:varied]), *kept[varied:])
         return fitted, StillClassifier(fitted, corrections)
 
@@ -207,7 +209,7 @@ class StillSource(CueSource):
     def restore(self, snapshot: Snapshot) -> None:
         self._backdrops = tuple(load(_Saved, snapshot).backdrops)
         for cues in self.store.prototypes, self.store.counter_examples:
-            cues.update({cue: tuple(map(_with_stance, kept)) for cue, kept in cues.items()})
+            cues.update({cue: tuple(map(_upgraded, kept)) for cue, kept in cues.items()})
 
     def _pauses_in_motions(self, classifier: StillClassifier) -> list[tuple[set[int], Prototype]]:
         """The frames in which a taught motion paused, each with the still cues that it would be taken for."""
@@ -216,11 +218,13 @@ class StillSource(CueSource):
         return [(cues, pause) for pause in pauses if (cues := classifier.claims(pause))]
 
     def _may_be_a_pause(self, frame: FrameFeatures) -> bool:
-        """Whether a taught motion has paused like this, with the arms in this place."""
-        alike = (pause for cues, pause in self._pauses if self.match and self.match.nearest in cues)
-        arms = (SPACES[POSE].vectors([frame, pause]) for pause in alike)
-        return frame.by_body and any(
-            len(both) < 2 or squared_distance(*both) < SPACES[POSE].least_radius for both in arms
+        """Whether a taught motion has paused like this. Of an exact match, with the arms in this place too."""
+        if not (frame.by_body and (match := self.match)):
+            return False
+        arms = (SPACES[POSE].vectors([frame, pause]) for cues, pause in self._pauses if match.nearest in cues)
+        return any(
+            match.distance > EXACT or len(both) < 2 or squared_distance(*both) < SPACES[POSE].least_radius
+            for both in arms
         )
 
     def _pursues_a_thing(self) -> bool:
@@ -282,16 +286,33 @@ def _is_loose(frame: FrameFeatures) -> bool:
     return GENERAL in frame.vectors and not (frame.plain or frame.person or frame.held or frame.peopled)
 
 
+def _may_be_a_person(showing: Showing) -> bool:
+    """Whether it is a thing that nobody holds. Only a name vouches for one before a plain wall."""
+    last = showing.frames[-1]
+    return showing.space == GENERAL and _is_loose(last if showing.named else replace(last, plain=False))
+
+
 def _holds_a_card(showing: Showing) -> bool:
     large = area(showing.frames[-1].box) > _SMALLEST_CARD_IN_A_ROOM
     return showing.space == SHAPE and showing.seconds > _SECONDS_BETWEEN_LESSONS and large
 
 
-def _with_stance(prototype: Prototype) -> Prototype:
-    """A pose from 0.2.0 has only the arms, and stands at ease."""
-    if len(arms := prototype.vectors.get(POSE, ())) != _ARMS_ALONE:
+def _upgraded(prototype: Prototype) -> Prototype:
+    """A former pose that is not at ease gets an empty table of variants, which asks for `_with_bend`."""
+    if len(former := prototype.vectors.get(POSE, np.empty(0))) not in _FORMER_POSE_SIZES:
         return prototype
-    return replace(prototype, vectors=prototype.vectors | {POSE: np.pad(arms, (0, SPACES[POSE].size - _ARMS_ALONE))})
+    vector = limbs.upgraded(former)
+    variants = prototype.variants | ({} if limbs.at_ease(vector) else compact({POSE: []}))
+    return replace(prototype, vectors=prototype.vectors | compact({POSE: vector}), variants=variants)
+
+
+def _with_bend(prototype: Prototype, front_end: FrontEnd) -> Prototype:
+    """What a former pose lacks is read from its picture, once."""
+    if POSE not in prototype.variants:
+        return prototype
+    vector = front_end.look(decode_picture(prototype.media)).vectors.get(POSE, prototype.vectors[POSE])
+    variants = {space: rows for space, rows in prototype.variants.items() if space != POSE}
+    return replace(prototype, vectors=prototype.vectors | compact({POSE: vector}), variants=variants)
 
 
 def _with_variants(prototype: Prototype, front_end: FrontEnd) -> Prototype:

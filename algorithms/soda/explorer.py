@@ -14,7 +14,9 @@ Option = Literal["none", "policy", "climb", "sweep", "repeat", "trajectory"]
 
 _LEAST_POLICY = 0.3  # the chance of the policy, besides its share of successes; more exploits a first reward sooner
 _STEPS_TO_BE_STUCK = 30  # with no rise in value; fewer reacts sooner, but interrupts slow progress
-_TRAJECTORIES = 0.35, 0.07  # their chance beside climbs: without switches, and with them, where climbs find more
+# The chance of a trajectory beside climbs: in the open, where a long motion gets furthest; where it can be blocked;
+# and where there are switches, which climbs find.
+_TRAJECTORIES = 0.9, 0.35, 0.07
 _OPTION_STEPS, _LONGEST_REPEAT, _CORRECTION_STEPS = (8, 45), 15, (1, 5)  # longer gets further, but tries fewer things
 _SLIPS_EXPONENT, _LONGEST_SLIP = 2, 6  # of a random action that interrupts the policy
 _ARRIVING = 4  # the power of a climb's nearness to its goal that is the chance of its ending; more goes further
@@ -91,7 +93,7 @@ class Explorer(Stored):
             self._begin("policy", 0, 0)
         elif self.option in ("climb", "trajectory") or (stuck and draw < (success or 0)):
             self._repeat(int(rng.choice(model.motions)), rng)
-        elif rng.random() < _TRAJECTORIES[bool(model.encoder.switches.any())] or not chances.any():
+        elif rng.random() < _trajectory_chance(model) or not chances.any():
             blockable = model.blockable[model.motions]
             onward, corrections = (model.motions[own if own.any() else ~own] for own in (blockable, ~blockable))
             self._begin("trajectory", int(rng.choice(onward)), steps)
@@ -108,6 +110,10 @@ class Explorer(Stored):
 
     def _begin(self, option: Option, target: int, steps: int) -> None:
         self.option, self.target, self.steps_left, self.queue, self.loops = option, target, steps, [], LoopBreaking()
+
+
+def _trajectory_chance(model: Model) -> float:
+    return _TRAJECTORIES[2 if model.encoder.switches.any() else int(model.blockable.any())]
 
 
 def _to_a_switch(here: Situation, rng: np.random.Generator) -> int | None:

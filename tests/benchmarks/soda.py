@@ -84,7 +84,7 @@ ROWS = {
     "clean gripper": (soda, 3, 30_000, CLEAN, {}),
     "no resets": (soda, 3, 60_000, CLEAN, {"alternate_with": "return-red"}),
     "t-maze": (soda, 5, 60_000, MAZE, {}),
-    "MountainCar-v0": (soda, 3, 50_000, gym("MountainCar-v0"), {}),
+    "MountainCar-v0": (soda, 10, 50_000, gym("MountainCar-v0"), {}),
     "Acrobot-v1": (soda, 3, 50_000, gym("Acrobot-v1"), {}),
     "peer: fitted Q, rough": (soda, 10, 40_000, ROUGH, {"peer": True}),
     "peer: fitted Q, furnished room": (soda, 10, 30_000, LASER, {"peer": True}),

@@ -58,9 +58,9 @@ ROWS = {
         lambda: patch("algorithms.soda.fitting.wasted", lambda rows, *_: np.zeros(len(rows), bool)),
     ),
     "sweeps": (ROUGH, no_sweeps),
-    "climbs": (ROUGH, constant("explorer._TRAJECTORIES", (1, 1))),
+    "climbs": (ROUGH, constant("explorer._TRAJECTORIES", (1, 1, 1))),
     "nothing, in the t-maze": (MAZE, nullcontext),
-    "trajectories, in the t-maze": (MAZE, constant("explorer._TRAJECTORIES", (0, 0))),
+    "trajectories, in the t-maze": (MAZE, constant("explorer._TRAJECTORIES", (0, 0, 0))),
 }
 
 
